@@ -1,0 +1,1 @@
+"""Boxes, detections, suppression, the model card and errors: what every stage shares."""

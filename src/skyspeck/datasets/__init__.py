@@ -1,0 +1,1 @@
+"""Labelled images: one dataset type, and a reader for each format."""

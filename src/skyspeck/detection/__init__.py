@@ -1,0 +1,1 @@
+"""From a frame of any size to its boxes."""

@@ -1,0 +1,1 @@
+"""Photos, video, rasters and drone metadata."""

@@ -1,0 +1,1 @@
+"""Result files: tables, GIS layers, drawings and the report page."""

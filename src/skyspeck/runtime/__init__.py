@@ -1,0 +1,1 @@
+"""Running an exported model, and the bundled weights."""

@@ -1,0 +1,1 @@
+"""Following objects through video under a moving camera."""

@@ -1,0 +1,1 @@
+"""Recipes, batches, assignment, loss and the loop. Needs torch."""

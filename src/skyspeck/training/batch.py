@@ -1,0 +1,48 @@
+"""One step's images and labels."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+IGNORE_STRIDE = 8  # ignored regions are kept as a mask at the stride of the finest usual level
+
+
+class Tile(NamedTuple):
+    """One square training image, cut or composed from the dataset's images."""
+
+    pixels: np.ndarray  # [side, side, 3] RGB uint8
+    boxes: np.ndarray  # [N, 4] xyxy
+    class_ids: np.ndarray  # [N]
+    ignored: np.ndarray  # [M, 4] xyxy regions that say nothing about the background
+
+
+class Batch(NamedTuple):
+    """Labels are one flat list, so that a crowded image costs only its own labels."""
+
+    pixels: Tensor  # [B, side, side, 3] uint8
+    boxes: Tensor  # [N, 4]
+    class_ids: Tensor  # [N]
+    image_ids: Tensor  # [N] the image that each label lies in
+    ignored: Tensor  # [B, side / 8, side / 8] bool
+
+    @classmethod
+    def of(cls, tiles: Sequence[Tile]) -> "Batch":
+        cells = tiles[0].pixels.shape[0] // IGNORE_STRIDE
+        ignored = np.zeros((len(tiles), cells, cells), bool)
+        for mask, tile in zip(ignored, tiles, strict=True):
+            for x1, y1, x2, y2 in np.rint(tile.ignored / IGNORE_STRIDE).clip(0, cells).astype(int).tolist():
+                mask[y1:y2, x1:x2] = True
+        arrays = (
+            np.stack([tile.pixels for tile in tiles]),
+            np.concatenate([tile.boxes for tile in tiles], dtype=np.float32),
+            np.concatenate([tile.class_ids for tile in tiles], dtype=np.int64),
+            np.repeat(np.arange(len(tiles)), [len(tile.boxes) for tile in tiles]),
+            ignored,
+        )
+        return cls(*map(torch.from_numpy, arrays))
+
+    def to(self, device: torch.device) -> "Batch":
+        return Batch(*(part.to(device, non_blocking=True) for part in self))
