@@ -1,0 +1,3 @@
+"""From a network to the files that engines run."""
+
+from skyspeck.nn.export.graph import export_onnx as export_onnx
