@@ -1,0 +1,45 @@
+"""A folder of numbered frames, as tracking benchmarks give their sequences."""
+
+import logging
+import re
+from collections.abc import Generator
+from pathlib import Path
+
+from skyspeck.core.errors import SkyspeckError
+from skyspeck.core.overlap import ahead
+from skyspeck.media.photo import PHOTO_SUFFIXES, read_photo
+from skyspeck.media.video.frames import DamagedVideo, Video, VideoFrame
+
+logger = logging.getLogger(__name__)
+
+
+class FrameFolder(Video):
+    def __init__(self, folder: Path, fps: float) -> None:
+        if not 0 < fps < float("inf"):
+            raise SkyspeckError(f"--fps must be above 0, not {fps}")
+        self.name, self.rate = str(folder), fps
+        photos = [path for path in folder.iterdir() if path.suffix.lower() in PHOTO_SUFFIXES]
+        self._paths = sorted((path for path in photos if not path.name.startswith(".")), key=_by_number)
+        self.length = len(self._paths)
+        if not self._paths:
+            raise SkyspeckError(f"{folder} holds no frames: name a video, or the folder of one sequence")
+
+    def __iter__(self) -> Generator[VideoFrame, None, None]:
+        return ahead(self._frames())
+
+    def _frames(self) -> Generator[VideoFrame, None, None]:
+        broken = 0
+        for index, path in enumerate(self._paths):
+            try:
+                yield VideoFrame(index, index / self.rate, read_photo(path))
+            except SkyspeckError as error:
+                logger.warning("%s", error)
+                broken += 1
+        if broken:
+            raise DamagedVideo(f"{broken} of the {self.length} frames in {self.name} could not be read")
+
+
+def _by_number(path: Path) -> list[str | int]:
+    """Puts frame9 before frame10."""
+    parts = re.split(r"(\d+)", path.name)
+    return [int(part) if position % 2 else part for position, part in enumerate(parts)]

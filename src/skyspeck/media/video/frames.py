@@ -1,0 +1,35 @@
+"""What every source of video gives."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator
+from dataclasses import dataclass
+
+import numpy as np
+
+from skyspeck.core.errors import SkyspeckError
+
+USUAL_RATE = 30.0  # frames a second, for a source that states none
+
+
+@dataclass(frozen=True, eq=False)
+class VideoFrame:
+    index: int  # from 0; on a live source, the gaps are the frames that were dropped
+    time: float  # seconds since the first frame, by the source's own timestamps
+    pixels: np.ndarray  # [H, W, 3] upright RGB uint8
+
+
+class DamagedVideo(SkyspeckError):
+    """Raised after a source's last readable frame, when others were lost. What came before it stands."""
+
+
+class Video(ABC):
+    """Frames in order, decoded in a thread of their own. Iterate once."""
+
+    name: str  # for messages and results: it holds no password
+    rate: float  # nominal frames a second
+    length: int | None = None  # frames, where the source states it
+    live: bool = False  # a live source gives its newest frame, and never ends by itself
+    dropped: int = 0  # frames of a live source that a newer one replaced before they were taken
+
+    @abstractmethod
+    def __iter__(self) -> Generator[VideoFrame, None, None]: ...

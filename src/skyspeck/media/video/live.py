@@ -1,0 +1,104 @@
+"""A camera or a stream: always the newest frame, through any break in the connection."""
+
+import logging
+import threading
+import time
+from collections.abc import Generator
+from contextlib import suppress
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+
+from skyspeck.core.errors import SkyspeckError
+from skyspeck.media.video.address import public_name
+from skyspeck.media.video.decoding import connect, nominal_rate, picture_stream, upright_rgb
+from skyspeck.media.video.frames import Video, VideoFrame
+
+logger = logging.getLogger(__name__)
+
+RETRY_PAUSE = 0.5  # seconds between tries to reconnect
+CLOCK_JUMP = 30.0  # seconds between two frames' timestamps that can only be a new clock
+
+
+class LiveVideo(Video):
+    live = True
+
+    def __init__(self, source: str | Path, container: InputContainer) -> None:
+        self.name = public_name(source)
+        self.rate = nominal_rate(picture_stream(container))
+        self._source, self._first_connection = source, container
+        self._newest: tuple[int, float, av.VideoFrame] | Exception | None = None
+        self._arrival = threading.Condition()
+        self._closed = threading.Event()
+        self._received = 0
+        self._time = 0.0  # of the latest frame, in the result's seconds
+        self._heard_at = 0.0  # of the latest frame, by this machine's clock
+
+    def __iter__(self) -> Generator[VideoFrame, None, None]:
+        converter = VideoReformatter()
+        receiver = threading.Thread(target=self._receive, name="skyspeck-live", daemon=True)
+        receiver.start()
+        try:
+            while True:
+                with self._arrival:
+                    self._arrival.wait_for(lambda: self._newest is not None)
+                    newest, self._newest = self._newest, None
+                if isinstance(newest, Exception):
+                    raise newest
+                assert newest is not None
+                index, seconds, frame = newest
+                yield VideoFrame(index, seconds, upright_rgb(frame, converter))  # dropped frames skip this
+        finally:
+            self._closed.set()
+            receiver.join(timeout=1)  # a silent stream's read cannot be interrupted; it ends by itself
+
+    def _receive(self) -> None:
+        container: InputContainer | None = self._first_connection
+        try:
+            while container is not None:
+                with container, suppress(av.FFmpegError):
+                    self._decode(container)
+                container = self._reconnect()
+        except Exception as error:
+            self._offer(error)
+
+    def _decode(self, container: InputContainer) -> None:
+        """Offer this connection's frames until it ends."""
+        previous = None
+        for packet in container.demux(picture_stream(container)):
+            if self._closed.is_set():
+                return
+            with suppress(av.InvalidDataError):  # radio links lose packets; the next key frame mends it
+                for frame in packet.decode():
+                    assert isinstance(frame, av.VideoFrame)
+                    self._advance_clock(previous, frame.time)
+                    self._offer((self._received, self._time, frame))
+                    self._received, previous = self._received + 1, frame.time
+
+    def _advance_clock(self, previous: float | None, stamp: float | None) -> None:
+        """Follow the stream's timestamps, and bridge a break in them with this machine's clock."""
+        now = time.monotonic()
+        if previous is not None and stamp is not None and 0 < stamp - previous < CLOCK_JUMP:
+            self._time += stamp - previous
+        elif self._received:
+            self._time += max(now - self._heard_at, 1 / self.rate)
+        self._heard_at = now
+
+    def _offer(self, item: tuple[int, float, av.VideoFrame] | Exception) -> None:
+        with self._arrival:
+            self.dropped += self._newest is not None
+            self._newest = item
+            self._arrival.notify()
+
+    def _reconnect(self) -> InputContainer | None:
+        """A new connection, however long that takes; `None` once the reader has stopped."""
+        if not self._closed.is_set():
+            logger.warning("%s was lost; reconnecting", self.name)
+        while not self._closed.wait(RETRY_PAUSE):
+            with suppress(SkyspeckError):
+                container = connect(self._source)
+                logger.info("%s is back", self.name)
+                return container
+        return None
