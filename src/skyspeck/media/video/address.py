@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 VIDEO_SUFFIXES = frozenset(
-    ".mp4 .mov .m4v .mkv .webm .avi .ts .mts .m2ts .mpg .mpeg .wmv .flv .mxf .h264 .h265 .hevc".split()
+    {".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".wmv", ".flv", ".mxf", ".mpg", ".mpeg"}
+    | {".ts", ".mts", ".m2ts", ".h264", ".h265", ".hevc"}
 )
 
 # One slash will do, as `Path` leaves only one of the two.
