@@ -1,0 +1,92 @@
+"""The one matching routine, for every protocol, run on all images at once.
+
+Rather than compare every detection with every label, it lists the few pairs that can reach an overlap of one
+half, and settles those. Time and memory follow the number of boxes, also in an image with thousands.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+LEAST_OVERLAP = 0.5
+PAIRS_AT_ONCE = 1 << 16  # few enough to stay in the processor's cache
+
+
+class Pairs(NamedTuple):
+    detections: np.ndarray  # [P] rows of the detections
+    labels: np.ndarray  # [P] rows of the labels
+    overlaps: np.ndarray  # [P]
+
+    def take(self, rows: np.ndarray) -> "Pairs":
+        return Pairs(self.detections[rows], self.labels[rows], self.overlaps[rows])
+
+
+def overlapping(
+    inner: np.ndarray,
+    inner_groups: np.ndarray,
+    outer: np.ndarray,
+    outer_groups: np.ndarray,
+    measure: Callable[[np.ndarray, np.ndarray], np.ndarray],
+) -> Pairs:
+    """Rows of `inner`, rows of `outer` and their `measure`, wherever that is at least one half in one group.
+
+    With `iou` or `coverage` at one half, the centre of the inner box lies in the outer box. So the inner
+    boxes are sorted by group and centre, and each outer box looks only at the stretch that it spans.
+    """
+    keys = inner_groups + 1j * (inner[:, 0] + inner[:, 2]) / 2  # complex numbers sort by real part first
+    order = np.argsort(keys)
+    keys = keys[order]
+    starts = np.searchsorted(keys, outer_groups + 1j * (outer[:, 0] - 1e-6))
+    counts = (np.searchsorted(keys, outer_groups + 1j * (outer[:, 2] + 1e-6)) - starts).clip(min=0)
+    chunks = np.flatnonzero(np.diff(counts.cumsum() // PAIRS_AT_ONCE)) + 1
+    parts = []
+    for rows in np.split(np.arange(len(outer)), chunks):
+        spans = counts[rows]
+        outer_rows = np.repeat(rows, spans)
+        inner_rows = order[
+            np.arange(len(outer_rows)) + np.repeat(starts[rows] - spans.cumsum() + spans, spans)
+        ]
+        overlaps = measure(inner.take(inner_rows, axis=0), outer.take(outer_rows, axis=0))
+        parts.append(Pairs(inner_rows, outer_rows, overlaps).take(np.flatnonzero(overlaps >= LEAST_OVERLAP)))
+    return Pairs(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def by_preference(pairs: Pairs, last_resort: np.ndarray) -> Pairs:
+    """Each detection's pairs together, the best overlap first; a tie goes to the later label.
+
+    Labels marked in `last_resort`, `[labels]`, come after all others.
+    """
+    return pairs.take(
+        np.lexsort((-pairs.labels, -pairs.overlaps, last_resort[pairs.labels], pairs.detections))
+    )
+
+
+def first_choices(detections: np.ndarray) -> np.ndarray:
+    """Which of the pairs, in order of preference, is its detection's first."""
+    return np.diff(detections, prepend=-1) != 0
+
+
+def match(pairs: Pairs, threshold: float, shared: np.ndarray, detection_count: int) -> np.ndarray:
+    """The label that each detection takes, or -1, `[detection_count]`.
+
+    Detections choose in the order of their rows, each taking the first free label of its pairs, which are in
+    order of preference. A label marked in `shared`, `[labels]`, is always free.
+
+    Each round grants every first choice that no earlier detection could still want, which gives what
+    choosing one at a time would.
+    """
+    reached = pairs.overlaps >= threshold
+    detections, labels = pairs.detections[reached], pairs.labels[reached]
+    chosen = np.full(detection_count, -1)
+    taken = np.zeros(len(shared), bool)
+    earliest = np.empty(len(shared), np.int64)
+    while len(detections):
+        earliest[labels] = detection_count
+        np.minimum.at(earliest, labels, detections)
+        granted = first_choices(detections) & (shared[labels] | (earliest[labels] == detections))
+        winners, won = detections[granted], labels[granted]
+        chosen[winners], taken[won] = won, ~shared[won]
+        waiting = (chosen[detections] < 0) & ~taken[labels]
+        detections, labels = detections[waiting], labels[waiting]
+    return chosen

@@ -1,0 +1,36 @@
+"""VisDrone's rule for ignored regions, to the pixel as its toolkit has it."""
+
+import numpy as np
+
+from skyspeck.datasets.dataset import Sample
+
+
+def masked(boxes: np.ndarray, sample: Sample) -> np.ndarray:
+    """Which boxes have half or more of their pixels in the union of the ignored regions, `[N]`.
+
+    The toolkit paints a mask as large as the image. The same sums come from the coarse grid that the regions'
+    own edges make, at a cost that does not depend on the image's size.
+    """
+    if not len(sample.ignored) or not len(boxes):
+        return np.zeros(len(boxes), bool)
+    limit = (sample.width, sample.height)
+    corner, size = _whole_pixels(sample.ignored)
+    # The toolkit counts from 1 and paints both ends.
+    starts, ends = np.minimum(corner - 1, limit), np.minimum(corner + size, limit)
+    xs, ys = (np.unique([starts[:, axis], ends[:, axis]]) for axis in (0, 1))
+    painted = np.zeros((len(ys) - 1, len(xs) - 1))
+    for (x1, y1), (x2, y2) in zip(starts, ends, strict=True):
+        painted[slice(*ys.searchsorted((y1, y2))), slice(*xs.searchsorted((x1, x2)))] = 1
+    corner, size = _whole_pixels(boxes)
+    across, down = (
+        np.diff(edges.clip(corner[:, axis, None], (corner + size)[:, axis, None]))
+        for axis, edges in enumerate((xs, ys))
+    )  # [N, cells]: how far each box reaches into each column and row of the grid
+    return ((down @ painted) * across).sum(axis=1) >= size.prod(axis=1) / 2
+
+
+def _whole_pixels(boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Corner and size, rounded half up and at least 1."""
+    # A width that a file gave as 12.5 must not come back from xyxy as 12.4999.
+    size = (boxes[:, 2:] - boxes[:, :2]).round(9)
+    return np.floor(boxes[:, :2] + 0.5).clip(min=1), np.floor(size + 0.5).clip(min=1)
