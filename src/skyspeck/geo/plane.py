@@ -1,0 +1,35 @@
+"""Metres east and north of a point, for working within a few kilometres of it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+EQUATORIAL_RADIUS = 6378137.0  # WGS 84
+ECCENTRICITY_SQUARED = 6.69437999014e-3
+
+
+@dataclass(frozen=True)
+class Plane:
+    lon: float
+    lat: float
+
+    @property
+    def metres_a_degree(self) -> np.ndarray:
+        """Of longitude and of latitude, on the ellipsoid."""
+        lat = math.radians(self.lat)
+        flattening = 1 - ECCENTRICITY_SQUARED * math.sin(lat) ** 2
+        radii = np.array([math.cos(lat), (1 - ECCENTRICITY_SQUARED) / flattening])
+        return np.radians(radii * EQUATORIAL_RADIUS / math.sqrt(flattening))
+
+    def metres(self, lonlat: np.ndarray) -> np.ndarray:
+        """Longitude and latitude `[..., 2]` to east and north."""
+        return _wrapped(lonlat - np.array([self.lon, self.lat])) * self.metres_a_degree
+
+    def lonlat(self, metres: np.ndarray) -> np.ndarray:
+        """East and north `[..., 2]` to longitude and latitude."""
+        return _wrapped(metres / self.metres_a_degree + [self.lon, self.lat])
+
+
+def _wrapped(degrees: np.ndarray) -> np.ndarray:
+    return degrees - 360 * np.round(degrees / 360)
