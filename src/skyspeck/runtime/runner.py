@@ -2,6 +2,7 @@
 
 from typing import Protocol
 
+import cv2
 import numpy as np
 
 from skyspeck.core.card import Card
@@ -16,3 +17,22 @@ class Runner(Protocol):
     def __call__(self, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """RGB uint8 `[N, H, W, 3]` to float32 xyxy boxes `[N, cells, 4]` and scores `[N, cells, classes]`."""
         ...
+
+
+def fixed_size(runner: Runner) -> tuple[int, int] | None:
+    """The only width and height that the runner takes, one image at a time, if it was exported so."""
+    return getattr(runner, "size", None)
+
+
+def batch_size(runner: Runner) -> int:
+    """How many images of one size are worth passing together. On a processor, batches gain nothing."""
+    return getattr(runner, "batch", 1)
+
+
+def pad_to_stride(pixels: np.ndarray, size: tuple[int, int] | None = None) -> np.ndarray:
+    """Grey below and to the right of `[H, W, 3]`: up to `size` (width, height), or to multiples of the stride."""
+    height, width = pixels.shape[:2]
+    right, below = (size[0] - width, size[1] - height) if size else (-width % STRIDE, -height % STRIDE)
+    if not right and not below:
+        return pixels
+    return cv2.copyMakeBorder(pixels, 0, below, 0, right, cv2.BORDER_CONSTANT, value=(PAD_VALUE,) * 3)

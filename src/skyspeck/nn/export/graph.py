@@ -1,4 +1,4 @@
-"""Writing a network as an ONNX file that carries its card."""
+"""Tracing a network into an ONNX graph, and writing it with its card."""
 
 import copy
 import io
@@ -10,6 +10,7 @@ import torch
 
 from skyspeck.core.card import CARD_KEY, Card
 from skyspeck.core.files import atomic_path
+from skyspeck.nn.export.editor import Editor
 from skyspeck.nn.network import Network
 from skyspeck.runtime.runner import STRIDE
 
@@ -18,50 +19,40 @@ OPSET = 17
 
 def export_onnx(network: Network, card: Card, path: Path) -> None:
     """Write the float32 graph, for any batch, height and width. `network` is left as it was."""
-    save_onnx(trace(network), card, path)
+    save_onnx(trace(network, card), path)
 
 
-def trace(network: Network, size: tuple[int, int] | None = None) -> onnx.ModelProto:
-    """The float32 graph with BatchNorm folded: for any shape, or for one image of `size` (width, height)."""
-    network = copy.deepcopy(network).float().cpu().eval()
-    width, height = size or (3 * STRIDE, 2 * STRIDE)
+def trace(network: Network, card: Card) -> onnx.ModelProto:
+    """The float32 graph with BatchNorm folded and the card inside."""
     cells = {0: "batch", 1: "cells"}
-    free_axes = {"images": {0: "batch", 1: "height", 2: "width"}, "boxes": cells, "scores": cells}
     written = io.BytesIO()
     # The tracing exporter is deprecated, but takes a second where its successor takes many.
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         torch.onnx.export(
-            network,
-            (torch.zeros(1, height, width, 3, dtype=torch.uint8),),
+            copy.deepcopy(network).float().cpu().eval(),
+            (torch.zeros(1, 2 * STRIDE, 3 * STRIDE, 3, dtype=torch.uint8),),
             written,  # type: ignore[arg-type]
             input_names=["images"],
             output_names=["boxes", "scores"],
-            dynamic_axes=None if size else free_axes,
+            dynamic_axes={"images": {0: "batch", 1: "height", 2: "width"}, "boxes": cells, "scores": cells},
             opset_version=OPSET,
             dynamo=False,
         )
-    return without_aliases(onnx.load_from_string(written.getvalue()))
-
-
-def without_aliases(model: onnx.ModelProto) -> onnx.ModelProto:
-    """Give every constant an initializer of its own, where the tracer wrote a node for it."""
-    graph = model.graph
-    constants = {tensor.name: tensor for tensor in graph.initializer}
-    for node in list(graph.node):
-        if node.op_type == "Constant":
-            value = node.attribute[0].t
-        elif node.op_type == "Identity" and node.input[0] in constants:
-            value = constants[node.input[0]]
-        else:
-            continue
-        constants[node.output[0]] = tensor = graph.initializer.add()
-        tensor.CopyFrom(value)
-        tensor.name = node.output[0]
-        graph.node.remove(node)
+    model = Editor(onnx.load_from_string(written.getvalue())).finish()
+    onnx.helper.set_model_props(model, {CARD_KEY: card.to_json()})
     return model
 
 
-def save_onnx(graph: onnx.ModelProto, card: Card, path: Path) -> None:
-    onnx.helper.set_model_props(graph, {CARD_KEY: card.to_json()})
+def with_fixed_size(model: onnx.ModelProto, width: int, height: int) -> onnx.ModelProto:
+    """The graph for one image of this size, as compilers for small devices want it."""
+    fixed = copy.deepcopy(model)
+    for axis, length in zip(
+        fixed.graph.input[0].type.tensor_type.shape.dim, (1, height, width, 3), strict=True
+    ):
+        axis.dim_value = length
+    return fixed
+
+
+def save_onnx(model: onnx.ModelProto, path: Path) -> None:
     with atomic_path(path) as scratch:
-        scratch.write_bytes(graph.SerializeToString())
+        scratch.write_bytes(model.SerializeToString())

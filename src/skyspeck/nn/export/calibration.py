@@ -1,0 +1,71 @@
+"""What the tensors of a float graph hold on real images, and evening out their channels."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import onnx
+
+from skyspeck.nn.export.editor import Editor, attributes
+from skyspeck.runtime.onnx_runner import start_session
+from skyspeck.runtime.runner import pad_to_stride
+
+MOST_GAIN = 16.0  # a channel that calibration hardly woke must keep room for images that do
+
+
+class Spread(NamedTuple):
+    """Of each channel of a tensor, `[channels]`."""
+
+    low: np.ndarray
+    high: np.ndarray
+    mean: np.ndarray
+
+
+def measure(
+    model: onnx.ModelProto, tensors: Sequence[str], images: Iterable[np.ndarray]
+) -> dict[str, Spread]:
+    """The spread of `[N, channels, H, W]` tensors. Extremes count: a small object is an outlier."""
+    graph = Editor(model)
+    outputs = [
+        graph.append(operator, tensor, axes=[0, 2, 3], keepdims=0)
+        for tensor in tensors
+        for operator in ("ReduceMin", "ReduceMax", "ReduceMean")
+    ]
+    graph.model.graph.ClearField("output")
+    graph.model.graph.output.extend(map(onnx.helper.make_empty_tensor_value_info, outputs))
+    session = start_session(graph.finish().SerializeToString())
+    runs = [session.run(outputs, {"images": pad_to_stride(image)[None]}) for image in images]
+    columns = iter(zip(*runs, strict=True))  # each [images, channels]
+    return {
+        tensor: Spread(np.min(next(columns), 0), np.max(next(columns), 0), np.mean(next(columns), 0))
+        for tensor in tensors
+    }
+
+
+def equalise(graph: Editor, spreads: dict[str, Spread]) -> None:
+    """Amplify quiet channels between convolutions, and undo that in the kernels that read them.
+
+    The float result stays the same, but all of a tensor's channels must share 256 levels.
+    """
+    for writer in graph.convolutions():
+        tensor = graph.activated(writer)
+        readers = graph.users(tensor)
+        if any(reader.op_type != "Conv" for reader in readers):
+            continue
+        spread = spreads[tensor]
+        reach = np.maximum(-spread.low, spread.high).clip(min=1e-12)
+        gain = (reach.max() / reach).clip(max=MOST_GAIN)
+        if any(graph.weights(reader)[0].shape[1] > 1 for reader in readers):
+            gain = np.sqrt(gain)  # a kernel that mixes channels pays with its own levels: meet half way
+        kernel, bias = graph.weights(writer)
+        graph.set_weights(writer, kernel * gain[:, None, None, None], bias * gain)
+        for reader in readers:
+            kernel, bias = graph.weights(reader)
+            graph.set_weights(reader, kernel / along_inputs(reader, kernel, gain), bias)
+        spreads[tensor] = Spread(*(values * gain for values in spread))
+
+
+def along_inputs(convolution: onnx.NodeProto, kernel: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """One value for each input channel, laid against a kernel: `[out, in / groups, 1, 1]`."""
+    groups = attributes(convolution).get("group", 1)
+    return values.reshape(groups, -1).repeat(len(kernel) // groups, axis=0)[:, :, None, None]

@@ -1,0 +1,163 @@
+"""An INT8 graph that ONNX Runtime and OpenVINO both run without a float step between pixels and heads.
+
+The form is ONNX's QDQ: each tensor is quantised and dequantised, and engines fuse those pairs into
+integer kernels. Activations are uint8, with one range a tensor; kernels int8, with one range a filter.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import onnx
+from onnx import NodeProto
+
+from skyspeck.nn.export.calibration import Spread, along_inputs, equalise, measure
+from skyspeck.nn.export.editor import Editor, attributes, set_attributes
+
+# Without VNNI, x86 sums two uint8 x int8 products in 16 bits. Only seven-bit kernels cannot overflow there.
+KERNEL_LEVELS = 63
+LOWEST_LOGIT = -7.2  # a sigmoid is under 0.001 from here down, so no levels are spent below
+SURE_LOGIT = 4.0  # scores can reach 0.98, whatever the calibration images held
+COMPUTING = ("Add", "Mul", "Sigmoid", "Concat")  # have integer kernels
+MOVING = ("Resize", "MaxPool", "Split", "Slice")  # only pick values, so keep their input's levels
+
+
+class Levels(NamedTuple):
+    """A byte `q` stands for `(q - zero) * step`."""
+
+    step: float
+    zero: int
+
+    @classmethod
+    def spanning(cls, low: float, high: float) -> "Levels":
+        low, high = min(low, 0.0), max(high, 1e-6)
+        step = (high - low) / 255
+        return cls(step, round(-low / step))
+
+
+def to_int8(model: onnx.ModelProto, images: Iterable[np.ndarray]) -> onnx.ModelProto:
+    """`images` are RGB uint8 `[H, W, 3]` of any sizes, at the scale that the network sees."""
+    graph = Editor(model)
+    origins = _integer_tensors(graph)
+    spreads = measure(model, list(origins), images)
+    equalise(graph, spreads)
+    levels = {tensor: _levels(graph, origin, spreads[origin]) for tensor, origin in origins.items()}
+    pixels, pixel_levels = _normalised_pixels(graph)
+    if pixels in levels:
+        levels[pixels] = pixel_levels
+    stem = graph.users(pixels)
+    paired = len(stem) == 1 and _pair_columns(graph, stem[0], spreads)
+
+    for node in graph.take_nodes():
+        if pixels in node.output and pixels in levels:
+            source = "images"
+            if paired:
+                source = graph.append("Reshape", source, graph.constant([0, 0, -1, 6]))
+            source = graph.append("Transpose", source, perm=[0, 3, 1, 2])
+            # ONNX Runtime drops this round trip; OpenVINO needs it to see that the bytes are quantised.
+            source = graph.append("DequantizeLinear", source, *_constants(graph, pixel_levels))
+            _round_trip(graph, source, pixels, pixel_levels)
+            continue
+        if node.op_type == "Conv":
+            _quantise_weights(graph, node, levels[node.input[0]], spreads[node.input[0]])
+        graph.nodes.append(node)
+        for position, tensor in enumerate(node.output):
+            if tensor in levels:
+                node.output[position] = graph.new_name()
+                _round_trip(graph, node.output[position], tensor, levels[tensor])
+    return graph.finish()
+
+
+def _integer_tensors(graph: Editor) -> dict[str, str]:
+    """The tensors to hold as bytes, each with the tensor whose range it takes."""
+    convolved = {node.input[0] for node in graph.convolutions()}
+    body = graph.sources(convolved)  # what follows the last convolutions decodes boxes, in float
+    origins: dict[str, str] = {}
+    for node in graph.nodes:
+        inside = not body.isdisjoint(node.output)
+        if inside and node.op_type in MOVING and node.input[0] in origins:
+            origins |= dict.fromkeys(node.output, origins[node.input[0]])
+        elif node.op_type == "Conv" or (
+            inside and node.op_type in COMPUTING and origins.keys() >= {*node.input}
+        ):
+            result = graph.activated(node)
+            origins[result] = result
+        else:
+            origins |= {tensor: tensor for tensor in node.output if tensor in convolved}
+    return origins
+
+
+def _levels(graph: Editor, tensor: str, spread: Spread) -> Levels:
+    low, high = float(spread.low.min()), float(spread.high.max())
+    users = graph.users(tensor)
+    if tensor in graph.sources(["scores"]) - graph.sources(node.input[0] for node in graph.convolutions()):
+        return Levels.spanning(LOWEST_LOGIT, max(high, SURE_LOGIT))
+    if [user.op_type for user in users] == ["Sigmoid", "Mul"] and users[0].output[0] in users[
+        1
+    ].input:  # SiLU
+        low = max(low, LOWEST_LOGIT)
+    return Levels.spanning(low, high)
+
+
+def _normalised_pixels(graph: Editor) -> tuple[str, Levels]:
+    """The last tensor that is still the image's bytes under other levels, which cost nothing to apply."""
+    tensor, levels = "images", Levels(1.0, 0)
+    while len(users := graph.users(tensor)) == 1:
+        (node,) = users
+        operand = graph.constants.get(node.input[-1], np.empty(0))
+        number = float(operand.item()) if operand.size == 1 else 0.0
+        if node.op_type == "Sub" and levels == (1.0, 0) and number in range(1, 256):
+            levels = Levels(1.0, int(number))
+        elif node.op_type == "Div" and number > 0:
+            levels = Levels(levels.step / number, levels.zero)
+        elif node.op_type not in ("Transpose", "Cast"):
+            break
+        tensor = node.output[0]
+    return tensor, levels
+
+
+def _pair_columns(graph: Editor, stem: NodeProto, spreads: dict[str, Spread]) -> bool:
+    """Make a 3x3 stem of stride 2 read `[H, W / 2, 6]`, which is the same memory as `[H, W, 3]`.
+
+    The result is the same, and OpenVINO no longer transposes the image twice.
+    """
+    usual = {"kernel_shape": [3, 3], "strides": [2, 2], "pads": [1, 1, 1, 1], "dilations": [1, 1], "group": 1}
+    if attributes(stem) != usual:
+        return False
+    kernel, bias = graph.weights(stem)
+    columns = np.pad(kernel, ((0, 0), (0, 0), (0, 0), (1, 0))).reshape(
+        -1, 3, 3, 2, 2
+    )  # [out, RGB, row, pair, half]
+    graph.set_weights(stem, columns.transpose(0, 4, 1, 2, 3).reshape(-1, 6, 3, 2), bias)
+    set_attributes(stem, kernel_shape=[3, 2], strides=[2, 1], pads=[1, 1, 1, 0])
+    spreads[stem.input[0]] = Spread(*(np.tile(values, 2) for values in spreads[stem.input[0]]))
+    return True
+
+
+def _quantise_weights(graph: Editor, convolution: NodeProto, incoming: Levels, spread: Spread) -> None:
+    kernel, bias = graph.weights(convolution)
+    # The second term keeps the bias of a dead filter within 32 bits.
+    steps = np.maximum(abs(kernel).max(axis=(1, 2, 3)) / KERNEL_LEVELS, abs(bias) / incoming.step / 2**23)
+    steps = steps.clip(min=1e-12).astype(np.float32)
+    rounded = np.round(kernel / steps[:, None, None, None])
+    error = rounded * steps[:, None, None, None] - kernel
+    bias = bias - (error * along_inputs(convolution, kernel, spread.mean)).sum(axis=(1, 2, 3))
+    bias_steps = steps * np.float32(incoming.step)
+    convolution.input[1:] = [
+        graph.append("DequantizeLinear", *map(graph.constant, operands), axis=0)
+        for operands in (
+            (rounded.astype(np.int8), steps, np.zeros(len(steps), np.int8)),
+            (np.round(bias / bias_steps).astype(np.int32), bias_steps),
+        )
+    ]
+
+
+def _constants(graph: Editor, levels: Levels) -> tuple[str, str]:
+    return graph.constant(np.float32(levels.step)), graph.constant(np.uint8(levels.zero))
+
+
+def _round_trip(graph: Editor, source: str, result: str, levels: Levels) -> None:
+    operands = _constants(graph, levels)
+    graph.append(
+        "DequantizeLinear", graph.append("QuantizeLinear", source, *operands), *operands, output=result
+    )
