@@ -1,36 +1,158 @@
 """Reading photos, upright and as 8-bit RGB."""
 
+import io
+import math
+import struct
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps
+import simplejpeg
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from skyspeck.core.errors import SkyspeckError
+from skyspeck.core.files import atomic_path
+from skyspeck.media.contrast import Contrast
+from skyspeck.media.resizing import reduction_for, resize, scaled_size
+from skyspeck.media.resizing import rescale as rescale
 
 PHOTO_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".avif"})
+FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "AVIF")
+MAX_PIXELS = 500_000_000  # DOTA reaches 20,000 pixels a side
+
+# Pillow refuses at twice its limit, and warns from the limit on: by default, of a 100-megapixel camera.
+if Image.MAX_IMAGE_PIXELS:
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+warnings.filterwarnings("ignore", module=r"PIL\.(Tiff|Jpeg)ImagePlugin")  # damaged metadata, sound pixels
+
+# EXIF orientation: whether to swap the axes, and then how to flip (OpenCV's code).
+TURNS = {
+    2: (False, 1),
+    3: (False, -1),
+    4: (False, 0),
+    5: (True, None),
+    6: (True, 1),
+    7: (True, -1),
+    8: (True, 0),
+}
 
 
 def photo_size(path: Path) -> tuple[int, int]:
     """Upright width and height, from the header alone."""
-    try:
-        with Image.open(path) as image:
-            return image.size[::-1] if image.getexif().get(274, 1) > 4 else image.size
-    except OSError as error:
-        raise SkyspeckError(f"{path} is not a readable image: {error}") from error
+    with open_photo(path) as image:
+        return upright_size(image)
 
 
 def read_photo(path: Path, scale: float = 1.0) -> np.ndarray:
     """Upright RGB uint8 `[H, W, 3]`, each side resized to `round(side * scale)`."""
+    with open_photo(path) as image:
+        size = scaled_size(upright_size(image), scale)
+        return resize(decode(image, scale), size)
+
+
+def save_photo(path: Path, pixels: np.ndarray) -> None:
+    """Write RGB pixels in the format that the suffix names."""
+    with atomic_path(path) as scratch:
+        if path.suffix.lower() in (".jpg", ".jpeg"):  # full colour resolution keeps thin lines their colour
+            scratch.write_bytes(
+                simplejpeg.encode_jpeg(np.ascontiguousarray(pixels), 90, colorsubsampling="444")
+            )
+        else:
+            Image.fromarray(pixels).save(scratch)
+
+
+@contextmanager
+def open_photo(path: Path) -> Iterator[Image.Image]:
+    """The photo with only its header read. Whatever goes wrong with the file in the block is named."""
     try:
-        with Image.open(path) as image:
-            return rescale(np.asarray(ImageOps.exif_transpose(image).convert("RGB")), scale)
-    except OSError as error:
-        raise SkyspeckError(f"{path} is not a readable image: {error}") from error
+        with Image.open(path, formats=FORMATS) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            yield image
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
+        limit = f"a photo may have {MAX_PIXELS // 10**6} megapixels"
+        raise SkyspeckError(f"{path} is too large: {limit}; save it as a TIFF, which has no limit") from error
+    except UnidentifiedImageError as error:
+        cause = "it is in no known image format" if Path(path).stat().st_size else "it is empty"
+        raise SkyspeckError(f"{path} is not a readable image: {cause}") from error
+    except (OSError, ValueError, SyntaxError, EOFError, TypeError, RuntimeError, struct.error) as error:
+        cause = getattr(error, "strerror", None) or " ".join(str(error).split())
+        raise SkyspeckError(f"{path} is not a readable image: {cause}") from error
 
 
-def rescale(pixels: np.ndarray, scale: float) -> np.ndarray:
-    if scale == 1:
+def upright_size(image: Image.Image) -> tuple[int, int]:
+    return (image.height, image.width) if _orientation(image) > 4 else image.size
+
+
+def decode(image: Image.Image, scale: float = 1.0) -> np.ndarray:
+    """Upright RGB uint8, at full size or (a JPEG only) smaller by a power of two that `scale` allows."""
+    orientation = _orientation(image)
+    pixels = _clean_jpeg(image, min(8, reduction_for(scale)))
+    if pixels is None:
+        pixels = _deep_colour(image)
+    if pixels is None:
+        pixels = _any_mode(image)
+    if orientation not in TURNS:
         return pixels
-    size = [max(1, round(side * scale)) for side in pixels.shape[1::-1]]
-    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if scale < 0.6 else cv2.INTER_LINEAR)
+    swap, flip = TURNS[orientation]
+    pixels = cv2.transpose(pixels) if swap else pixels
+    return pixels if flip is None else cv2.flip(pixels, flip)
+
+
+def as_rgb(samples: np.ndarray) -> np.ndarray:
+    """`[H, W]` or `[H, W, bands]` of any number type. Bands after the third, or a second alone, are left."""
+    if samples.ndim == 3:
+        samples = samples[..., :3] if samples.shape[2] >= 3 else samples[..., 0]
+    if samples.dtype != np.uint8:
+        samples = Contrast.of(samples).apply(samples)
+    return samples if samples.ndim == 3 else cv2.cvtColor(samples, cv2.COLOR_GRAY2RGB)
+
+
+def _orientation(image: Image.Image) -> int:
+    """The turn still to be made. Pillow itself turns a TIFF, and would decode a PNG to look for a late tag."""
+    if image.format == "TIFF" or (image.format == "PNG" and "exif" not in image.info):
+        return 1
+    orientation = image.getexif().get(ExifTags.Base.Orientation)
+    return orientation if orientation in TURNS else 1
+
+
+def _undecoded_bytes(image: Image.Image) -> bytes | None:
+    """The whole file, unless the image came from none or has been loaded, and so perhaps edited."""
+    file: io.IOBase | None = getattr(image, "fp", None)
+    if not file or not getattr(image, "tile", None) or image.tell() or getattr(image, "decoderconfig", ()):
+        return None
+    file.seek(0)
+    return file.read()
+
+
+def _clean_jpeg(image: Image.Image, reduction: int) -> np.ndarray | None:
+    """The fast way. It balks at any flaw; Pillow then passes the harmless ones and refuses a cut file."""
+    if image.format not in ("JPEG", "MPO") or image.mode == "CMYK" or not (data := _undecoded_bytes(image)):
+        return None
+    width, height = (math.ceil(side / reduction) if reduction > 1 else 0 for side in image.size)
+    try:
+        return simplejpeg.decode_jpeg(data, min_width=width, min_height=height)
+    except ValueError as flaw:
+        if "premature end of data" in str(flaw):  # Pillow would fill the rest with grey
+            raise
+        return None
+
+
+def _deep_colour(image: Image.Image) -> np.ndarray | None:
+    """Of 16-bit colour, Pillow keeps the high bytes alone: 12-bit data would come out nearly black."""
+    tiles = getattr(image, "tile", None)
+    if image.mode not in ("RGB", "RGBA") or not tiles or ";16" not in str(tiles[0].args):
+        return None
+    if image.format == "BMP" or not (data := _undecoded_bytes(image)):  # a BMP's 16 bits hold all three bands
+        return None
+    samples = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
+    return None if samples is None else as_rgb(samples[..., 2::-1])
+
+
+def _any_mode(image: Image.Image) -> np.ndarray:
+    if image.mode in ("RGB", "L", "F") or image.mode.startswith("I"):
+        return as_rgb(np.asarray(image))
+    return as_rgb(np.asarray(image.convert("RGBA" if image.mode in ("P", "PA") else "RGB")))

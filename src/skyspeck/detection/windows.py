@@ -1,0 +1,60 @@
+"""Cutting a frame into the windows that the network looks at."""
+
+import math
+from typing import NamedTuple
+
+from skyspeck.core.card import View
+from skyspeck.media.resizing import Size, Window
+from skyspeck.runtime.runner import STRIDE
+
+WINDOW_PIXELS = 2_500_000  # beyond this, a larger window saves little overlap and costs memory
+SIGHT = (32, 96)  # least and most pixels that a window reaches past its share, on each side
+
+
+class Tile(NamedTuple):
+    window: Window  # what the network sees
+    share: Window  # where it answers for the objects' centres; the shares cover the frame once
+
+
+def sight_of(view: View) -> int:
+    """A margin that shows all but the largest objects whole to the window that holds their centre."""
+    return min(max(math.ceil(view.object_sizes[2] / STRIDE) * STRIDE // 2, SIGHT[0]), SIGHT[1])
+
+
+def plan_tiles(size: Size, sight: int, largest: Size | None = None, tallest: int | None = None) -> list[Tile]:
+    """As few windows as cover the frame, row by row: of at most `largest`, or else of `WINDOW_PIXELS`.
+
+    They start on the network's coarsest grid, so that each cell sees what it would see in the whole frame.
+    """
+    width, height = size
+    if largest is None:
+        side = math.isqrt(WINDOW_PIXELS)
+        if width * height <= WINDOW_PIXELS:
+            return [Tile((0, 0, *size), (0, 0, *size))]
+        rows = _spans(
+            height, max(8 * sight, min(tallest or height, max(side, WINDOW_PIXELS // width))), sight
+        )
+        columns = _spans(width, WINDOW_PIXELS // rows[0][1], sight)
+    else:
+        sight = min(sight, min(largest) // (4 * STRIDE) * STRIDE // 2)
+        columns, rows = _spans(width, largest[0], sight), _spans(height, largest[1], sight)
+    return [
+        Tile((left, top, right, bottom), (own_left, own_top, own_right, own_bottom))
+        for top, bottom, own_top, own_bottom in rows
+        for left, right, own_left, own_right in columns
+    ]
+
+
+def _spans(length: int, longest: int, sight: int) -> list[tuple[int, int, int, int]]:
+    """Along one axis, evenly: each window's start and end, and the start and end of its share."""
+    if length <= longest:
+        return [(0, length, 0, length)]
+    overlap = 2 * sight
+    count = math.ceil((length - overlap) / (longest // STRIDE * STRIDE - overlap))
+    step = math.ceil((length - overlap) / count / STRIDE) * STRIDE
+    starts = range(0, length - overlap, step)
+    seams = [0, *(start + sight for start in starts[1:]), length]
+    return [
+        (start, min(start + step + overlap, length), seams[number], seams[number + 1])
+        for number, start in enumerate(starts)
+    ]

@@ -1,0 +1,171 @@
+"""GeoTIFF, BigTIFF and COG, read by window in memory that does not grow with the file."""
+
+import functools
+import itertools
+import math
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import cv2
+import numpy as np
+import rasterio
+from rasterio.enums import ColorInterp, MaskFlags, Resampling
+from rasterio.errors import NotGeoreferencedWarning, RasterioError
+
+from skyspeck.core.errors import SkyspeckError
+from skyspeck.media.contrast import Contrast
+from skyspeck.media.frame import Frame, Patch
+from skyspeck.media.georeference import Georeference
+from skyspeck.media.resizing import Size, Window, reduction_for, resample
+
+MAX_SIDE = 1_000_000
+MAX_BLOCK_BYTES = 2**30  # GDAL unpacks a tile or a strip whole
+CACHE_BYTES = 64 * 2**20  # GDAL's own default is a twentieth of the machine's memory
+STRIP_CACHE_BYTES = 320 * 2**20  # strips span the width, so a whole row of windows has to stay unpacked
+CONTRAST_SPOTS, SPOT_SIDE = 64, 256
+
+warnings.filterwarnings("ignore", category=NotGeoreferencedWarning, module="rasterio")
+
+
+class Raster(Frame):
+    is_mosaic = True
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._lock = threading.Lock()
+        self._cache_bytes = CACHE_BYTES
+        with self._reading():
+            # The driver is named because other formats under this suffix could point GDAL at the network.
+            self._file = file = rasterio.open(path.resolve(), driver="GTiff")
+        self.width, self.height = file.width, file.height
+        self._block_height, self._block_width = file.block_shapes[0]
+        if "complex" in file.dtypes[0]:
+            raise SkyspeckError(f"{path} holds complex numbers, not a picture")
+        pixel_bytes = file.count * np.dtype(file.dtypes[0]).itemsize
+        if max(file.shape) > MAX_SIDE or math.prod(file.block_shapes[0]) * pixel_bytes > MAX_BLOCK_BYTES:
+            limits = f"{MAX_SIDE:,} pixels a side and {MAX_BLOCK_BYTES >> 30} GB in one tile or strip"
+            raise SkyspeckError(f"{path} is too large: a raster may have {limits}")
+        if self._block_width >= self.width:
+            self._cache_bytes = STRIP_CACHE_BYTES
+            self.rows_at_once = int(0.8 * STRIP_CACHE_BYTES / (self.width * (pixel_bytes + 1)))
+        self._bands = _picture_bands(file)
+        self._has_mask = MaskFlags.per_dataset in file.mask_flag_enums[self._bands[0] - 1]
+        meanings = file.colorinterp
+        self._alpha = meanings.index(ColorInterp.alpha) + 1 if ColorInterp.alpha in meanings[1:] else None
+        self._palette = None
+        if meanings[0] == ColorInterp.palette:
+            self._palette = np.array(list(file.colormap(1).values()), np.uint8)[:, :3]
+        if file.crs and not file.transform.is_identity:
+            place = Georeference(file.crs.to_wkt(), tuple(file.transform)[:6], (self.width, self.height))
+            if place.ground_resolution > 0:
+                self.georeference, self.ground_resolution = place, place.ground_resolution
+
+    def patch(self, size: Size, window: Window) -> Patch | None:
+        factors = np.tile(np.divide((self.width, self.height), size), 2)
+        region = np.multiply(window, factors)
+        # GDAL shrinks by a power of two, from overviews where there are any; the rest is done as for a photo.
+        reduction = reduction_for(1 / factors.min())
+        spare = 0 if (factors == reduction).all() else 1
+        low = (np.floor(region[:2] / reduction) - spare).clip(min=0).astype(int) * reduction
+        high = ((np.ceil(region[2:] / reduction) + spare) * reduction).clip(max=(self.width, self.height))
+        source: Window = (*low.tolist(), *high.astype(int).tolist())
+        with self._reading():
+            samples, valid = self._samples(source, reduction)
+            contrast = self._contrast
+        if samples is None or (valid is not None and not valid.any()):
+            return None
+        if self._palette is not None:
+            pixels = self._palette.take(samples[0], axis=0, mode="clip")
+        else:
+            bands = list(contrast.apply(samples) if contrast else samples)
+            pixels = cv2.merge(bands if len(bands) == 3 else bands * 3)
+        if valid is not None and (self._has_mask or self._alpha):  # what lies under a mask is no picture
+            pixels = cv2.copyTo(pixels, valid)
+        inside = (region - np.tile(low, 2)) * np.tile(pixels.shape[1::-1] / (high - low), 2)
+        wanted = (window[2] - window[0], window[3] - window[1])
+        return Patch(
+            resample(pixels, inside, wanted), None if valid is None else resample(valid, inside, wanted)
+        )
+
+    def close(self) -> None:
+        with self._lock:
+            self._file.close()
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            with self._lock, rasterio.Env(GDAL_CACHEMAX=self._cache_bytes, PROJ_NETWORK="OFF"):
+                yield
+        except RasterioError as error:
+            cause = " ".join(str(error.__cause__ or error).split())
+            raise SkyspeckError(f"{self.path} is not a readable raster: {cause}") from error
+
+    def _samples(self, window: Window, reduction: int = 1) -> tuple[np.ndarray | None, np.ndarray | None]:
+        """The picture's bands `[bands, H, W]`, and where they hold data, as `Patch.valid` does."""
+        if not self._is_stored(window):
+            return None, None
+        left, top, right, bottom = window
+        options = {
+            "window": ((top, bottom), (left, right)),
+            "out_shape": (math.ceil((bottom - top) / reduction), math.ceil((right - left) / reduction)),
+        }
+        resampling = Resampling.average if self._palette is None else Resampling.nearest
+        samples = self._file.read(self._bands, resampling=resampling, **options)
+        valid = np.ones(samples.shape[1:], bool)
+        if self._alpha:
+            valid = self._file.read(self._alpha, **options) > 0
+        elif self._has_mask:
+            valid = self._file.read_masks(self._bands[0], **options) > 0
+        if samples.dtype.kind == "f":
+            valid &= np.isfinite(samples).any(axis=0)
+        if (nodata := self._file.nodata) is not None:
+            with np.errstate(over="ignore"):
+                valid &= (samples != (int(nodata) if samples.dtype == np.uint8 else nodata)).any(axis=0)
+        return samples, None if valid.all() else valid.view(np.uint8)
+
+    def _is_stored(self, window: Window) -> bool:
+        """A sparse file leaves out its empty blocks, which is far quicker to ask than to read."""
+        columns = range(window[0] // self._block_width, (window[2] - 1) // self._block_width + 1)
+        rows = range(window[1] // self._block_height, (window[3] - 1) // self._block_height + 1)
+        return any(
+            self._file.get_tag_item(f"BLOCK_OFFSET_{column}_{row}", "TIFF", bidx=band)
+            for row, column, band in itertools.product(rows, columns, self._bands[:1])
+        )
+
+    @functools.cached_property
+    def _contrast(self) -> Contrast | None:
+        """One stretch for the whole raster, from all of a small one and from spots spread over a large one."""
+        if self._file.dtypes[0] == "uint8" or self._palette is not None:
+            return None
+        whole = self.width * self.height <= 4 * CONTRAST_SPOTS * SPOT_SIDE**2
+        values = []
+        for spot in [(0, 0, self.width, self.height)] if whole else self._spots():
+            samples, valid = self._samples(spot)
+            if samples is not None and (valid is None or valid.any()):
+                values.append(samples.ravel() if valid is None else samples[:, valid > 0].ravel())
+            if len(values) == CONTRAST_SPOTS:
+                break
+        if not values:
+            return Contrast()
+        return Contrast.of(np.concatenate(values), extremes_unseen=not whole and len(self._bands) == 1)
+
+    def _spots(self) -> Iterator[Window]:
+        """Every part of the raster, in a fixed but scattered order. In strips, a wide spot costs no more."""
+        wide = self.width if self.rows_at_once else SPOT_SIDE
+        tall = max(1, SPOT_SIDE**2 // wide)
+        columns = math.ceil(self.width / wide)
+        for spot in np.random.default_rng(0).permutation(columns * math.ceil(self.height / tall)):
+            left, top = int(spot % columns) * wide, int(spot // columns) * tall
+            yield left, top, min(left + wide, self.width), min(top + tall, self.height)
+
+
+def _picture_bands(file: rasterio.DatasetReader) -> list[int]:
+    """Red, green and blue where the file names them; else the first three bands, or the first alone."""
+    for names in (file.descriptions, [meaning.name for meaning in file.colorinterp]):
+        bands = {(name or "").strip().lower(): band for band, name in enumerate(names, 1)}
+        if bands.keys() >= {"red", "green", "blue"}:
+            return [bands["red"], bands["green"], bands["blue"]]
+    return [1, 2, 3] if file.count - (file.colorinterp[-1] == ColorInterp.alpha) >= 3 else [1]
