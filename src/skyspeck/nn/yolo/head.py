@@ -62,7 +62,7 @@ class Head(nn.Module):
 
     def decode(self, bins: Tensor, level: Level) -> Tensor:
         """Pixel xyxy from each side's expected distance."""
-        with torch.autocast(bins.device.type, enabled=False):
-            distances = bins.softmax(dim=-1) @ self.bin_distances * level.stride
+        # Not a matrix product: autocast would round that to bfloat16, and OpenVINO fails to compile it.
+        distances = (bins.softmax(dim=-1) * self.bin_distances).sum(dim=-1) * level.stride
         centres = cell_centres(level, bins.device)
         return torch.cat([centres - distances[..., :2], centres + distances[..., 2:]], dim=-1)

@@ -99,10 +99,12 @@ class Yolo(Network):
 
     def predict(self, pixels: Tensor) -> Prediction:
         backbone, neck = self.backbone, self.neck
-        maps = {2: backbone["down_2"](pixels / 255)}
+        features, maps = backbone["down_2"](pixels / 255), {}
         for stride in BACKBONE:
-            maps[stride] = backbone[f"block_{stride}"](backbone[f"down_{stride}"](maps[stride // 2]))
-        maps[32] = backbone["attend_32"](backbone["pool_32"](maps[32]))
+            features = backbone[f"block_{stride}"](backbone[f"down_{stride}"](features))
+            if stride in self.strides:
+                maps[stride] = features
+        maps[32] = backbone["attend_32"](backbone["pool_32"](features))
         # Finest first, so that each fusion reads the backbone's own coarser map.
         for fuse, fine in zip(self.ilff.values(), self.strides, strict=False):
             maps[fine] = fuse(maps[2 * fine], maps[fine])
