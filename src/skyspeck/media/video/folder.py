@@ -1,21 +1,21 @@
 """A folder of numbered frames, as tracking benchmarks give their sequences."""
 
 import logging
+import math
 import re
 from collections.abc import Generator
 from pathlib import Path
 
 from skyspeck.core.errors import SkyspeckError
-from skyspeck.core.overlap import ahead
 from skyspeck.media.photo import PHOTO_SUFFIXES, read_photo
-from skyspeck.media.video.frames import DamagedVideo, Video, VideoFrame
+from skyspeck.media.video.frames import DamagedVideo, StoredVideo, VideoFrame
 
 logger = logging.getLogger(__name__)
 
 
-class FrameFolder(Video):
+class FrameFolder(StoredVideo):
     def __init__(self, folder: Path, fps: float) -> None:
-        if not 0 < fps < float("inf"):
+        if not 0 < fps < math.inf:
             raise SkyspeckError(f"--fps must be above 0, not {fps}")
         self.name, self.rate = str(folder), fps
         photos = [path for path in folder.iterdir() if path.suffix.lower() in PHOTO_SUFFIXES]
@@ -24,10 +24,7 @@ class FrameFolder(Video):
         if not self._paths:
             raise SkyspeckError(f"{folder} holds no frames: name a video, or the folder of one sequence")
 
-    def __iter__(self) -> Generator[VideoFrame, None, None]:
-        return ahead(self._frames())
-
-    def _frames(self) -> Generator[VideoFrame, None, None]:
+    def _read(self) -> Generator[VideoFrame, None, None]:
         broken = 0
         for index, path in enumerate(self._paths):
             try:

@@ -1,12 +1,16 @@
 """What every source of video gives."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Generator
+from contextlib import closing
 from dataclasses import dataclass
+from threading import Event
 
 import numpy as np
 
 from skyspeck.core.errors import SkyspeckError
+from skyspeck.core.overlap import ahead
 
 USUAL_RATE = 30.0  # frames a second, for a source that states none
 
@@ -32,4 +36,26 @@ class Video(ABC):
     dropped: int = 0  # frames of a live source that a newer one replaced before they were taken
 
     @abstractmethod
-    def __iter__(self) -> Generator[VideoFrame, None, None]: ...
+    def frames(
+        self, seconds: float = math.inf, stop: Event | None = None
+    ) -> Generator[VideoFrame, None, None]:
+        """The frames of the first `seconds`, or until `stop` is set."""
+
+    def __iter__(self) -> Generator[VideoFrame, None, None]:
+        return self.frames()
+
+
+class StoredVideo(Video):
+    """A source that waits for its reader, and so loses no frame."""
+
+    def frames(
+        self, seconds: float = math.inf, stop: Event | None = None
+    ) -> Generator[VideoFrame, None, None]:
+        with closing(ahead(self._read())) as frames:
+            for frame in frames:
+                if frame.time >= seconds or (stop and stop.is_set()):
+                    return
+                yield frame
+
+    @abstractmethod
+    def _read(self) -> Generator[VideoFrame, None, None]: ...

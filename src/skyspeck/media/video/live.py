@@ -1,6 +1,7 @@
 """A camera or a stream: always the newest frame, through any break in the connection."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Generator
@@ -36,20 +37,23 @@ class LiveVideo(Video):
         self._time = 0.0  # of the latest frame, in the result's seconds
         self._heard_at = 0.0  # of the latest frame, by this machine's clock
 
-    def __iter__(self) -> Generator[VideoFrame, None, None]:
+    def frames(
+        self, seconds: float = math.inf, stop: threading.Event | None = None
+    ) -> Generator[VideoFrame, None, None]:
         converter = VideoReformatter()
         receiver = threading.Thread(target=self._receive, name="skyspeck-live", daemon=True)
         receiver.start()
+        deadline = time.monotonic() + seconds  # by the clock, so that it also ends while the stream is away
         try:
-            while True:
+            while (left := deadline - time.monotonic()) > 0 and not (stop and stop.is_set()):
                 with self._arrival:
-                    self._arrival.wait_for(lambda: self._newest is not None)
+                    self._arrival.wait_for(lambda: self._newest is not None, min(left, 0.2))
                     newest, self._newest = self._newest, None
                 if isinstance(newest, Exception):
                     raise newest
-                assert newest is not None
-                index, seconds, frame = newest
-                yield VideoFrame(index, seconds, upright_rgb(frame, converter))  # dropped frames skip this
+                if newest is not None:  # converted only now, so that a dropped frame costs the least
+                    index, stamp, frame = newest
+                    yield VideoFrame(index, stamp, upright_rgb(frame, converter))
         finally:
             self._closed.set()
             receiver.join(timeout=1)  # a silent stream's read cannot be interrupted; it ends by itself

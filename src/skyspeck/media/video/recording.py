@@ -7,15 +7,14 @@ import av
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
-from skyspeck.core.overlap import ahead
 from skyspeck.media.video.address import public_name
 from skyspeck.media.video.decoding import nominal_rate, picture_stream, upright_rgb
-from skyspeck.media.video.frames import DamagedVideo, Video, VideoFrame
+from skyspeck.media.video.frames import DamagedVideo, StoredVideo, VideoFrame
 
 SLOPPY_DURATION = 0.5  # seconds by which a sound file without a frame count may overstate its length
 
 
-class Recording(Video):
+class Recording(StoredVideo):
     def __init__(self, source: str | Path, container: InputContainer) -> None:
         self.name = public_name(source)
         self._container, self._stream = container, picture_stream(container)
@@ -24,10 +23,7 @@ class Recording(Video):
         self._packets = self._broken = 0
         self._reached = 0.0  # the latest time of any stream's packet, in seconds
 
-    def __iter__(self) -> Generator[VideoFrame, None, None]:
-        return ahead(self._frames())
-
-    def _frames(self) -> Generator[VideoFrame, None, None]:
+    def _read(self) -> Generator[VideoFrame, None, None]:
         converter = VideoReformatter()
         count, time, start = 0, -1 / self.rate, None
         with self._container:
