@@ -1,7 +1,7 @@
 """What every architecture shares: uint8 pixels in, boxes and scores out."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
@@ -13,6 +13,7 @@ class Level(NamedTuple):
     stride: int
     height: int
     width: int
+    smallest: float = 0  # objects whose longer side is under this are left to other levels
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,14 @@ class Network(nn.Module):
     def classifiers(self) -> list[nn.Conv2d]:
         """The last convolutions of the class branches: the only layers with one row for each class."""
         raise NotImplementedError
+
+    def early_layers(self, count: int) -> list[nn.Module]:
+        """The first `count` stages that come pretrained, which a short run may leave as they are."""
+        return []
+
+    def place(self, device: torch.device) -> Self:
+        """Move to `device`, channels last: the layout that convolutions run fastest in."""
+        return self.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
         """RGB uint8 `[N, H, W, 3]` to boxes `[N, cells, 4]` and scores `[N, cells, classes]`."""

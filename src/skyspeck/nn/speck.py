@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import timm
 import torch
@@ -10,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from skyspeck.nn.layers import Conv
+from skyspeck.nn.narrowing import keep_channels, narrow_stem
 from skyspeck.nn.network import Level, Network, Prediction, cell_centres, cells_last
 
 ReluConv = partial(Conv, activation=nn.ReLU)
@@ -25,14 +27,16 @@ class SpeckSpec:
     width: int = 64  # channels at stride 8
     context_width: int = 96  # channels at strides 16 and 32
     head_depth: int = 1
+    stem_width: int | None = None  # filters kept of a MobileNet's stem
+    detail: bool = True
 
 
 class Head(nn.Module):
     """Class logits and boxes for one level: a centre offset and a log size from each cell."""
 
-    def __init__(self, channels: int, classes: int, stride: int, depth: int) -> None:
+    def __init__(self, channels: int, classes: int, stride: int, depth: int, smallest: float = 0) -> None:
         super().__init__()
-        self.stride = stride
+        self.stride, self.smallest = stride, smallest
         self.shared = nn.Sequential(*(ReluConv(channels, channels, 3) for _ in range(depth)))
         # Apart, so that INT8 gives logits and box terms each their own range.
         self.classify = nn.Conv2d(channels, classes, 1)
@@ -43,7 +47,7 @@ class Head(nn.Module):
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor, Level]:
         features = self.shared(features)
-        level = Level(self.stride, features.shape[2], features.shape[3])
+        level = Level(self.stride, features.shape[2], features.shape[3], self.smallest)
         offset, log_size = cells_last(self.regress(features)).split(2, dim=-1)
         centre = cell_centres(level, features.device) + offset * self.stride
         half = log_size.clamp(max=LOG_SIZE_LIMIT).exp() * (1.5 * self.stride)
@@ -58,18 +62,25 @@ class Speck(Network):
         self.trunk = timm.create_model(spec.trunk, pretrained=pretrained)
         self.stages = spec.stages
         self.trunk.prune_intermediate_layers(spec.stages, prune_norm=True, prune_head=True)
+        if spec.stem_width:
+            _narrow(self.trunk, spec.stem_width, pretrained)
         at_4, at_8, at_16 = (self.trunk.feature_info[stage]["num_chs"] for stage in spec.stages)
         width, wide = spec.width, spec.context_width
         self.context = nn.Sequential(ReluConv(at_16, wide, 3, stride=2), ReluConv(wide, wide, 3))
         self.from_32 = Conv(wide, width, activation=nn.Identity)
         self.from_16 = Conv(at_16, width, activation=nn.Identity)
         self.from_8 = Conv(at_8, width, activation=nn.Identity)
-        self.from_4 = Conv(at_4, width, 3, stride=2, activation=nn.Identity)
+        self.from_4 = Conv(at_4, width, 3, stride=2, activation=nn.Identity) if spec.detail else None
         self.small = Head(width, classes, stride=8, depth=spec.head_depth)
-        self.large = Head(wide, classes, stride=32, depth=1)
+        self.large = Head(wide, classes, stride=32, depth=1, smallest=80)
 
     def classifiers(self) -> list[nn.Conv2d]:
         return [self.small.classify, self.large.classify]
+
+    def early_layers(self, count: int) -> list[nn.Module]:
+        stem = [layer for name, layer in self.trunk.named_children() if name in ("stem", "conv_stem", "bn1")]
+        stages = self.trunk.blocks if hasattr(self.trunk, "blocks") else self.trunk.stages
+        return [*stem, *stages[: count - 1]] if count else []
 
     def predict(self, pixels: Tensor) -> Prediction:
         at_4, at_8, at_16 = self.trunk.forward_intermediates(
@@ -77,6 +88,15 @@ class Speck(Network):
         )
         at_32 = self.context(at_16)
         coarse = self.from_16(at_16) + functional.interpolate(self.from_32(at_32), scale_factor=2)
-        fine = self.from_8(at_8) + self.from_4(at_4) + functional.interpolate(coarse, scale_factor=2)
+        fine = self.from_8(at_8) + (self.from_4(at_4) if self.from_4 else 0) + functional.interpolate(coarse, scale_factor=2)
         logits, boxes, levels = zip(self.small(fine.relu()), self.large(at_32), strict=True)
         return Prediction(torch.cat(logits, dim=1), torch.cat(boxes, dim=1), levels)
+
+
+def _narrow(trunk: Any, width: int, pretrained: bool) -> None:
+    first = trunk.blocks[0][0]
+    if pretrained:
+        narrow_stem(nn.Sequential(trunk.conv_stem, trunk.bn1).eval(), nn.Sequential(first.conv, first.bn1), width)
+        trunk.train()
+    else:
+        keep_channels(trunk.conv_stem, trunk.bn1, first.conv, torch.arange(width))

@@ -1,0 +1,115 @@
+"""`skyspeck.train`: from labelled images to a model."""
+
+import logging
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from skyspeck.core.card import Card
+from skyspeck.core.errors import SkyspeckError, require_extra
+from skyspeck.core.files import output_folder
+from skyspeck.core.progress import Progress, silent
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: Path  # model.onnx, for `Detector`
+    weights: Path  # model.safetensors, to train further or export
+    card: Card
+    history: list[dict[str, float]]
+    finished: bool  # False after Ctrl-C: the model works, and `resume=True` goes on
+
+
+def train(
+    data: str | Path,
+    *,
+    val: str | Path | None = None,
+    model: str | Path = "aerial",
+    minutes: float | None = None,
+    epochs: float | None = None,
+    out: str | Path | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    recipe: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    teacher: str | Path | None = None,
+    terms: str | None = None,
+    device: str = "auto",
+    progress: Progress = silent,
+) -> Trained:
+    """Train `model` (bundled, a .safetensors file or an architecture) on `data`, within a budget.
+
+    `settings` changes fields of the recipe. `teacher` is a larger model of the same classes to learn from as well.
+    `terms` are the data's conditions of use, for the card. A resumed run keeps its model, recipe and budget.
+    """
+    started = time.monotonic()
+    if minutes is not None and epochs is not None:
+        raise SkyspeckError("give --minutes or --epochs, not both")
+    if not all(budget is None or 0 < budget < 1e9 for budget in (minutes, epochs)):
+        raise SkyspeckError("a budget in minutes or epochs must be above 0")
+    require_extra("train", "training")
+    from skyspeck.nn.presets import build_network
+    from skyspeck.training.data import training_data
+    from skyspeck.training.finish import MODEL, WEIGHTS
+    from skyspeck.training.loop import CHECKPOINT
+    from skyspeck.training.plan import digest, plan_run
+    from skyspeck.training.record import Record
+    from skyspeck.training.run import carry_out
+    from skyspeck.training.start import load_teacher
+    from skyspeck.training.team import join_team
+
+    if resume:
+        folder = Path(out) if out else _latest_run(CHECKPOINT)
+    else:
+        folder = output_folder(out, "train", (MODEL, WEIGHTS, CHECKPOINT), overwrite)
+    progress("reading labels", 0, None)
+    training, validation = training_data(Path(data), Path(val) if val else None)
+    with join_team(device) as team:
+        if resume:
+            record, state = Record.load(folder / CHECKPOINT)
+            if record.data != digest(training):
+                raise SkyspeckError(
+                    f"{folder} began on other labels; to go on from its weights use --model {folder}"
+                )
+            if minutes not in (None, record.minutes) or (
+                epochs and (record.minutes or epochs != record.epochs)
+            ):
+                raise SkyspeckError(
+                    f"a resumed run keeps its budget; to train for longer use --model {folder}"
+                )
+            network = build_network(record.card.architecture, len(record.card.classes))
+            tutor, _ = load_teacher(record.teacher, training.classes)
+        else:
+            tutor, tutor_terms = load_teacher(teacher, training.classes)
+            state = None
+            network, record = plan_run(
+                training,
+                team,
+                model=model,
+                recipe_name=recipe,
+                settings=settings or {},
+                minutes=minutes,
+                epochs=epochs,
+                teacher=Path(teacher) if teacher else None,
+                teacher_terms=tutor_terms,
+                terms=terms,
+            )
+        finished = carry_out(
+            network, tutor, record, state, training, validation, team, folder, started, progress
+        )
+    if not finished:
+        logger.warning("Stopped early. To go on: the same command with --resume --out %s", folder)
+    return Trained(folder / MODEL, folder / WEIGHTS, record.card, record.history, finished)
+
+
+def _latest_run(checkpoint: str) -> Path:
+    found = max(
+        Path("runs").glob(f"train*/{checkpoint}"), key=lambda path: path.stat().st_mtime, default=None
+    )
+    if found is None:
+        raise SkyspeckError("there is no run to resume under runs/: name its folder with --out")
+    return found.parent

@@ -1,0 +1,28 @@
+"""Colour augmentation: one affine map of RGB for each image, applied to a whole batch on its device."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+# To brightness and two colour differences.
+YIQ = np.array([[0.299, 0.587, 0.114], [0.596, -0.274, -0.322], [0.211, -0.523, 0.312]])
+MID_GREY = 114
+
+
+def random_tints(count: int, strength: float, rng: np.random.Generator) -> np.ndarray:
+    """`[count, 3, 4]` maps that vary hue, saturation, contrast, brightness and white balance."""
+    hue, saturation, contrast, brightness, *balance = strength * rng.uniform(-1, 1, (7, count))
+    cos, sin = np.cos(0.3 * hue) * 2**saturation, np.sin(0.3 * hue) * 2**saturation
+    one, zero = np.ones(count), np.zeros(count)
+    in_yiq = np.array([[one, zero, zero], [zero, cos, -sin], [zero, sin, cos]]).transpose(2, 0, 1)
+    contrast = 1.4 ** contrast[:, None, None]
+    gain = (1.5**brightness * 1.06 ** np.array(balance)).T[:, :, None]
+    offset = np.broadcast_to(MID_GREY * (1 - contrast), (count, 3, 1))
+    tints = gain * np.concatenate([contrast * (np.linalg.inv(YIQ) @ in_yiq @ YIQ), offset], axis=2)
+    return tints.astype(np.float32)
+
+
+def tinted(pixels: Tensor, tints: Tensor) -> Tensor:
+    """uint8 `[B, H, W, 3]` to float `[B, 3, H, W]`, laid out channels last."""
+    rows = torch.baddbmm(tints[:, None, :, 3], pixels.flatten(1, 2).float(), tints[:, :, :3].mT)
+    return rows.clamp_(0, 255).view(pixels.shape).permute(0, 3, 1, 2)

@@ -1,0 +1,21 @@
+"""Which images train and which validate."""
+
+from pathlib import Path
+
+from skyspeck.core.errors import SkyspeckError
+from skyspeck.datasets.dataset import Dataset
+from skyspeck.datasets.load import load_dataset, load_splits
+from skyspeck.datasets.split import split_by_clip
+
+
+def training_data(data: Path, val: Path | None) -> tuple[Dataset, Dataset]:
+    """`val` if given, else the data's own validation split, else a slice of it split by clip. Never its test split."""
+    splits = load_splits(data)
+    training = splits.get("train") or splits.get("all") or load_dataset(data, prefer="train")
+    if not any(len(sample.boxes) for sample in training.samples):
+        raise SkyspeckError(f"{data} has no labelled objects to train on")
+    if val:
+        return training, load_dataset(val, prefer="val")
+    if "val" in splits and "train" in splits:
+        return training, splits["val"]
+    return split_by_clip(training)

@@ -1,0 +1,101 @@
+"""A network in training: its optimisers, its averaged weights, and one step."""
+
+import copy
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
+
+from skyspeck.nn.network import Network
+from skyspeck.nn.runner import mixed_precision
+from skyspeck.training.batch import Batch
+from skyspeck.training.loss import detection_loss
+from skyspeck.training.optimiser import make_optimisers, rate_share
+from skyspeck.training.recipe import Recipe
+from skyspeck.training.team import Team
+
+GRADIENT_LIMIT = 10.0
+
+
+class Objective(nn.Module):
+    """From a batch to its loss terms, as one module, which is what DistributedDataParallel wraps."""
+
+    def __init__(self, network: Network, recipe: Recipe, team: Team, teacher: Network | None = None) -> None:
+        super().__init__()
+        self.network, self.recipe, self.team = network, recipe, team
+        faster = torch.compile if recipe.compile else lambda function: function
+        self.predict = faster(network.predict)
+        self.teach = faster(teacher.place(team.device).eval().predict) if teacher else None
+
+    def forward(self, pixels: Tensor, batch: Batch) -> Tensor:
+        with mixed_precision(self.team.device):
+            with torch.no_grad():
+                lesson = self.teach(pixels) if self.teach else None
+            prediction = self.predict(pixels)
+        return detection_loss(prediction, batch, self.recipe, self.team, lesson)
+
+
+class Learner:
+    def __init__(self, network: Network, recipe: Recipe, team: Team, teacher: Network | None = None) -> None:
+        self.recipe, self.steps = recipe, 0
+        self.network = network.place(team.device).train()
+        self.averaged = copy.deepcopy(network).eval().requires_grad_(False)
+        for layer in network.early_layers(recipe.frozen):
+            layer.eval().requires_grad_(False)
+        self.optimisers = make_optimisers(network, recipe)
+        self.objective: nn.Module = Objective(network, recipe, team, teacher)
+        if team.size > 1:
+            self.objective = DistributedDataParallel(self.objective)
+        self._live, self._smooth = (
+            [tensor for tensor in model.state_dict().values() if tensor.is_floating_point()]
+            for model in (self.network, self.averaged)
+        )
+        self._weights = list(network.parameters())
+
+    def step(self, pixels: Tensor, batch: Batch, progress: float) -> Tensor:
+        """Learn from one batch, `progress` of the way through the run. Returns the loss terms."""
+        terms = self.objective(pixels, batch)
+        # SGD feels the size of the loss, and the YOLO recipes give its rate for a sum over the images.
+        (terms.sum() * (self.recipe.batch if self.recipe.optimiser == "sgd" else 1)).backward()
+        nn.utils.clip_grad_norm_(self._weights, GRADIENT_LIMIT, foreach=True)
+        for optimiser in self.optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = group["peak"] * rate_share(self.recipe, progress)
+            optimiser.step()
+            optimiser.zero_grad()
+        self.steps += 1
+        # The average spans a fixed share of the steps so far, so it suits a run of any length.
+        torch._foreach_lerp_(self._smooth, self._live, 1 / (1 + self.recipe.average * self.steps))
+        return terms.detach()
+
+    def state(self) -> dict[str, Tensor]:
+        """All that a later `restore` needs, under names that do not depend on the order of the weights."""
+        tensors = {"steps": torch.tensor(self.steps)}
+        for prefix, model in (("live", self.network), ("averaged", self.averaged)):
+            tensors |= {f"{prefix}/{name}": tensor for name, tensor in model.state_dict().items()}
+        for name, weight in self.network.named_parameters():
+            for optimiser in self.optimisers:
+                tensors |= {
+                    f"moment/{name}/{key}": value for key, value in optimiser.state.get(weight, {}).items()
+                }
+        return tensors
+
+    def restore(self, tensors: Mapping[str, Tensor]) -> None:
+        self.steps = int(tensors["steps"])
+        self.network.load_state_dict(under(tensors, "live"))
+        self.averaged.load_state_dict(under(tensors, "averaged"))
+        names = {weight: name for name, weight in self.network.named_parameters()}
+        for optimiser in self.optimisers:
+            weights = [weight for group in optimiser.param_groups for weight in group["params"]]
+            moments = {
+                index: under(tensors, f"moment/{names[weight]}") for index, weight in enumerate(weights)
+            }
+            optimiser.load_state_dict({**optimiser.state_dict(), "state": moments})
+
+
+def under(tensors: Mapping[str, Tensor], prefix: str) -> dict[str, Tensor]:
+    """The tensors named `prefix/NAME`, by NAME."""
+    return {
+        name.removeprefix(f"{prefix}/"): t for name, t in tensors.items() if name.startswith(f"{prefix}/")
+    }

@@ -1,0 +1,58 @@
+"""Decoded training images, in bounded memory."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from skyspeck.datasets.dataset import Sample
+from skyspeck.media.photo import read_photo
+
+POOL_BYTES = 3 * 2**30
+
+
+class ImagePool:
+    """The images that a step may draw from: all of them if they fit in `limit` bytes, else a moving part.
+
+    The part slides along a shuffled order, as fast as training consumes pixels, so that one decoding serves many
+    crops. Each of `lanes` loader processes holds a part of its own. Which images a step sees depends on its
+    number alone, so a resumed run repeats an unbroken one.
+    """
+
+    def __init__(
+        self,
+        samples: Sequence[Sample],
+        scales: Sequence[float],
+        pixels_per_step: int,
+        lanes: int = 1,
+        limit: int = POOL_BYTES,
+    ) -> None:
+        self.samples, self.scales, self.lanes = samples, scales, lanes
+        source_pixels = np.array([sample.width * sample.height for sample in samples], float)
+        held = 3 * source_pixels * np.square(scales)
+        self.fits = held.sum() <= limit
+        self.size = len(samples) if self.fits else max(1, int(limit / lanes / held.mean()))
+        self.images_per_step = pixels_per_step / source_pixels.mean()
+        self.order = np.random.default_rng(0).permutation(len(samples))
+        self.decoded: dict[int, np.ndarray] = {}
+
+    def preload(self) -> None:
+        """Decode a set that fits, on every core. Loader processes forked afterwards share the memory."""
+        if self.fits:
+            with ThreadPoolExecutor() as threads:
+                list(threads.map(self.pixels, range(len(self.samples))))
+
+    def move_to(self, step: int) -> np.ndarray:
+        """The indices of the images open to `step`; the others are forgotten."""
+        if self.fits:
+            return self.order
+        turn, lane = divmod(step, self.lanes)
+        first = lane * len(self.order) // self.lanes + int(turn * self.images_per_step)
+        indices = self.order.take(np.arange(first, first + self.size), mode="wrap")
+        self.decoded = {index: self.decoded[index] for index in indices.tolist() if index in self.decoded}
+        return indices
+
+    def pixels(self, index: int) -> np.ndarray:
+        if index not in self.decoded:
+            self.decoded[index] = read_photo(self.samples[index].image, self.scales[index])
+        return self.decoded[index]

@@ -1,0 +1,138 @@
+"""How a model is trained: every setting, and each model's defaults."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, Literal, get_args
+
+from skyspeck.core.errors import SkyspeckError
+from skyspeck.nn.presets import parse_architecture
+from skyspeck.nn.speck import SpeckSpec
+from skyspeck.nn.yolo.spec import MSF_SWITCHES, YOLOFLY_SWITCHES, YoloSpec
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The defaults are speck's on a CPU. docs/training.md explains each field."""
+
+    # What the network is shown
+    sees: Literal["windows", "frames"] = "windows"
+    side: int = 256
+    batch: int = 12
+    zoom: float = 1.5
+    near_objects: float = 0.85
+    balance: float = 0.5
+    turn: float = 0.0
+    paste: float = 0.0
+    mixup: float = 0.0
+    blur: float = 0.0
+    colour: float = 0.5
+    mosaic: float = 0.0
+    # What it is asked for
+    top_k: int = 6
+    score_power: float = 0.5
+    iou_power: float = 4.0
+    smallest_box: float = 13.0
+    class_weight: float = 1.0
+    box_weight: float = 2.5
+    bin_weight: float = 1.5
+    area_weight: float = 0.0
+    teacher_weight: float = 2.0
+    focal: float = 0.0
+    # How it moves
+    optimiser: Literal["muon", "sgd", "adamw"] = "muon"
+    rate: float = 0.004
+    trunk_rate: float = 1.0
+    momentum: float = 0.9
+    decay: float = 0.05
+    schedule: Literal["linear", "steps"] = "linear"
+    warm_up: float = 0.02
+    average: float = 0.05
+    frozen: int = 0
+    # How long
+    epochs: float = 100.0
+    patience: int = 0
+    watch: Literal["ap", "loss"] = "ap"
+    compile: bool = False
+    seed: int = 0
+
+    def changed(self, settings: Mapping[str, Any]) -> "Recipe":
+        """This recipe with some fields set from a user's values, which may be text."""
+        kinds = {field.name: field.type for field in fields(self)}
+        if unknown := sorted(set(settings) - set(kinds)):
+            raise SkyspeckError(f"a recipe has no setting {unknown[0]!r}; it has {', '.join(kinds)}")
+        recipe = replace(self, **{name: _parse(name, kinds[name], value) for name, value in settings.items()})
+        if recipe.side % 32 or recipe.side < 64:
+            raise SkyspeckError(f"side must be a multiple of 32, and 64 or more, not {recipe.side}")
+        if min(recipe.batch, recipe.top_k, recipe.zoom) < 1:
+            raise SkyspeckError("batch, top_k and zoom must each be 1 or more")
+        return recipe
+
+
+def _parse(name: str, kind: Any, value: Any) -> Any:
+    choices = {"true": True, "false": False} if kind is bool else {word: word for word in get_args(kind)}
+    try:
+        parsed = choices[str(value).lower()] if choices else kind(value)
+        if choices or 0 <= parsed < math.inf:
+            return parsed
+    except (KeyError, ValueError, TypeError):
+        pass
+    wanted = " or ".join(choices) or f"a {'whole ' * (kind is int)}number, 0 or more"
+    raise SkyspeckError(f"{name} must be {wanted}, not {value!r}")
+
+
+_YOLO_LOSS: dict[str, Any] = {
+    "top_k": 10, "score_power": 0.5, "iou_power": 6.0, "smallest_box": 0.0, "class_weight": 0.5, "box_weight": 7.5
+}
+_WHOLE_FRAMES = Recipe(sees="frames", side=640, mosaic=1.0, colour=1.0, warm_up=0.01, **_YOLO_LOSS)
+
+RECIPES = {
+    "speck": Recipe(),
+    "msf-yolo": replace(
+        _WHOLE_FRAMES,
+        batch=9,
+        optimiser="sgd",
+        rate=0.01,
+        momentum=0.937,
+        decay=5e-4,
+        epochs=400,
+        patience=30,
+    ),
+    "yolofly": replace(
+        _WHOLE_FRAMES,
+        batch=16,
+        optimiser="adamw",
+        rate=0.001,
+        decay=0.01,
+        schedule="steps",
+        epochs=300,
+        patience=20,
+        watch="loss",
+    ),
+}
+SPECK_ON_GPU: dict[str, Any] = {"side": 384, "batch": 48}
+
+
+def recipe_for(architecture: str, name: str | None, on_gpu: bool) -> Recipe:
+    """The recipe called `name`, or the architecture's own, fitted to the architecture and the hardware."""
+    spec = parse_architecture(architecture)
+    if name is None:
+        name = _own_recipe(spec)
+    if name not in RECIPES:
+        raise SkyspeckError(f"there is no recipe {name!r}; choose from {', '.join(RECIPES)}")
+    recipe = RECIPES[name]
+    if name == "speck" and on_gpu:
+        recipe = replace(recipe, **SPECK_ON_GPU)
+    if not isinstance(spec, SpeckSpec) and spec.aciou:
+        recipe = replace(recipe, area_weight=spec.aciou_weight)
+    return recipe
+
+
+def _own_recipe(spec: SpeckSpec | YoloSpec) -> str:
+    """The baseline, and a mixture of both papers, follow MSF-YOLO, whose recipe is the more fully stated."""
+    if isinstance(spec, SpeckSpec):
+        return "speck"
+    uses_msf, uses_fly = (
+        any(getattr(spec, name) for name in names) for names in (MSF_SWITCHES, YOLOFLY_SWITCHES)
+    )
+    return "yolofly" if uses_fly and not uses_msf else "msf-yolo"

@@ -1,0 +1,55 @@
+"""Scoring a network in training, through the Detector that users run."""
+
+import itertools
+import math
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from skyspeck.core.card import View
+from skyspeck.core.errors import SkyspeckError
+from skyspeck.datasets.dataset import Dataset
+from skyspeck.detection.detector import Detector
+from skyspeck.nn.network import Network
+from skyspeck.runtime.runner import Runner
+from skyspeck.scoring.score import Score, score
+from skyspeck.training.feed import Feed
+from skyspeck.training.learner import Objective
+from skyspeck.training.recipe import Recipe
+from skyspeck.training.team import Team
+
+LOWEST_SCORE = 0.01
+
+
+def megapixels(dataset: Dataset, view: View) -> float:
+    """How much the network must look at to see all of `dataset`."""
+    return sum(s.width * s.height * view.scale_for(s.width, s.height) ** 2 for s in dataset.samples) / 1e6
+
+
+def thinned(dataset: Dataset, view: View, most_megapixels: float) -> Dataset:
+    """`dataset`, or evenly spaced images of it if it is larger than `most_megapixels`."""
+    count = len(dataset.samples)
+    kept = min(count, max(8, int(count * most_megapixels / megapixels(dataset, view))))
+    return replace(dataset, samples=tuple(dataset.samples[i] for i in np.arange(kept) * count // kept))
+
+
+def validate(runner: Runner, dataset: Dataset) -> Score:
+    found = []
+    for outcome in Detector(runner, conf=LOWEST_SCORE).stream([sample.image for sample in dataset.samples]):
+        if outcome.error:
+            raise SkyspeckError(outcome.error)
+        found.append(outcome.found)
+    return score(dataset, found, "coco")
+
+
+@torch.no_grad()
+def validation_loss(
+    network: Network, dataset: Dataset, view: View, recipe: Recipe, device: torch.device
+) -> float:
+    """The mean loss over one epoch of `dataset`, on the same tiles at every call."""
+    alone = Team(device)
+    plain = replace(recipe, mosaic=0, mixup=0, colour=0, compile=False)
+    feed, objective = Feed(dataset, view, plain, alone), Objective(network, plain, alone)
+    batches = itertools.islice(feed.batches(), math.ceil(feed.steps_per_epoch))
+    return float(torch.stack([objective(pixels, batch).sum() for pixels, batch in batches]).mean())
