@@ -1,26 +1,98 @@
-"""Finding and opening a model by the name that a user gives."""
+"""Opening a model with the engine that suits its file and the machine."""
 
+from importlib.util import find_spec
 from pathlib import Path
 
-import numpy as np
-import onnxruntime
-
-from skyspeck.core.card import CARD_KEY, Card
+from skyspeck.core.errors import SkyspeckError, require_extra
+from skyspeck.runtime import devices
+from skyspeck.runtime.contract import UnusableModel
+from skyspeck.runtime.devices import Device
+from skyspeck.runtime.formats import BUNDLED as BUNDLED
+from skyspeck.runtime.formats import WEIGHTS as WEIGHTS
+from skyspeck.runtime.formats import find_model
 from skyspeck.runtime.runner import Runner
 
-WEIGHTS = Path(__file__).parent / "weights"  # NAME.onnx to run, NAME.safetensors to train further
-BUNDLED = ("aerial", "thermal")
+DEVICES_OF_FORMAT = {
+    "onnx": ("cpu", "openvino", "cuda", "tensorrt", "coreml"),
+    "openvino": ("cpu", "openvino"),
+    "ncnn": ("cpu",),
+    "torch": ("cpu", "cuda", "mps"),
+}
 
 
-class OnnxRunner:
-    def __init__(self, path: Path) -> None:
-        self.session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
-        self.card = Card.from_json(self.session.get_modelmeta().custom_metadata_map[CARD_KEY])
+def open_model(model: str | Path, device: str = "auto", threads: int | None = None) -> Runner:
+    """A bundled model, a model's file, or a folder that `train` or `export` wrote.
 
-    def __call__(self, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        boxes, scores = self.session.run(["boxes", "scores"], {"images": images})
-        return boxes, scores
+    By default it runs in the fastest way present, on every core that this process may use.
+    """
+    asked = Device.parse(device)
+    path, kind = find_model(model)
+    if kind == "onnx" and _goes_to_torch(asked):
+        path, kind = find_model(model, prefer="torch")  # a file that was named stays itself
+    if asked.kind not in ("auto", *DEVICES_OF_FORMAT[kind]):
+        raise SkyspeckError(f"{path} runs on {' or '.join(DEVICES_OF_FORMAT[kind])}, not on {asked.kind}")
+    try:
+        return _OPENERS[kind](path, asked, threads)
+    except UnusableModel as error:
+        raise SkyspeckError(f"{path} {error}") from error
 
 
-def open_model(model: str | Path, device: str = "auto") -> Runner:
-    return OnnxRunner(WEIGHTS / f"{model}.onnx" if model in BUNDLED else Path(model))
+def _goes_to_torch(asked: Device) -> bool:
+    """Whether there is a GPU that only torch can reach."""
+    if asked.kind not in ("auto", "cuda"):
+        return asked.kind == "mps"
+    return devices.has_nvidia_driver() and not devices.has_provider("cuda") and _torch_has("cuda")
+
+
+def _open_onnx(path: Path, asked: Device, threads: int | None) -> Runner:
+    kind = devices.fastest_for_onnx() if asked.kind == "auto" else asked.kind
+    if kind == "openvino":
+        return _open_openvino(path, asked, threads)
+
+    from skyspeck.runtime.onnx_runner import OnnxRunner
+
+    providers = devices.providers_for(Device(kind, asked.number))
+    runner = OnnxRunner(path, providers, threads)
+    # ONNX Runtime falls back to the processor when a provider's libraries are missing.
+    if providers and asked.kind != "auto" and runner.provider != providers[0][0]:
+        raise SkyspeckError(f"ONNX Runtime could not start {kind}: check its driver and libraries")
+    return runner
+
+
+def _open_openvino(path: Path, asked: Device, threads: int | None) -> Runner:
+    require_extra("openvino", "running a model with OpenVINO")
+    from skyspeck.runtime.openvino_runner import OpenVinoRunner
+
+    return OpenVinoRunner(path, threads)
+
+
+def _open_ncnn(path: Path, asked: Device, threads: int | None) -> Runner:
+    require_extra("ncnn", "running an ncnn model")
+    from skyspeck.runtime.ncnn_runner import NcnnRunner
+
+    return NcnnRunner(path, threads)
+
+
+def _open_torch(path: Path, asked: Device, threads: int | None) -> Runner:
+    """The networks live in `nn`, so these imports point upwards. torch keeps its own count of threads."""
+    require_extra("train", f"running {path.name}")
+    from skyspeck.nn.checkpoint import load_model
+    from skyspeck.nn.runner import TorchRunner
+
+    kind = asked.kind
+    if kind == "auto":
+        kind = next(filter(_torch_has, ("cuda", "mps")), "cpu")
+    elif kind != "cpu" and not _torch_has(kind, asked.number):
+        raise SkyspeckError(f"torch finds no such {kind} device here: use --device cpu")
+    return TorchRunner(*load_model(path), f"cuda:{asked.number}" if kind == "cuda" else kind)
+
+
+def _torch_has(kind: str, number: int = 0) -> bool:
+    if not all(map(find_spec, ("torch", "timm", "safetensors"))):
+        return False
+    from skyspeck.nn.gpus import gpu_count
+
+    return number < gpu_count(kind)
+
+
+_OPENERS = {"onnx": _open_onnx, "openvino": _open_openvino, "ncnn": _open_ncnn, "torch": _open_torch}

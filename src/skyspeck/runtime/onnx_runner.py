@@ -9,8 +9,7 @@ from onnxruntime.capi import onnxruntime_pybind11_state as status
 
 from skyspeck.runtime.contract import OUTPUTS, UnusableModel, checked_card
 from skyspeck.runtime.cores import usable_cores
-
-Provider = tuple[str, dict[str, str]]  # a name, and its options
+from skyspeck.runtime.devices import Provider
 
 CPU: Provider = ("CPUExecutionProvider", {})
 GPU_BATCH = 8
@@ -53,8 +52,9 @@ class OnnxRunner:
                 "is not a model that ONNX Runtime can read: is it damaged or cut short?"
             ) from error
         inputs, outputs = self.session.get_inputs(), self.session.get_outputs()
+        self.metadata = self.session.get_modelmeta().custom_metadata_map
         self.card = checked_card(
-            self.session.get_modelmeta().custom_metadata_map,
+            self.metadata,
             [port.name for port in inputs],
             [port.name for port in outputs],
         )

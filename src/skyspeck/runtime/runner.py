@@ -30,7 +30,7 @@ def batch_size(runner: Runner) -> int:
 
 
 def pad_to_stride(pixels: np.ndarray, size: tuple[int, int] | None = None) -> np.ndarray:
-    """Grey below and to the right of `[H, W, 3]`: up to `size` (width, height), or to multiples of the stride."""
+    """Grey below and right of `[H, W, 3]`: up to `size` (width, height), or to multiples of the stride."""
     height, width = pixels.shape[:2]
     right, below = (size[0] - width, size[1] - height) if size else (-width % STRIDE, -height % STRIDE)
     if not right and not below:

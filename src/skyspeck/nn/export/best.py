@@ -1,6 +1,5 @@
 """Choosing the precision of the file that a training run leaves for its user."""
 
-import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -13,6 +12,7 @@ from skyspeck.nn.export.int8 import to_int8
 from skyspeck.nn.network import Network
 from skyspeck.runtime.onnx_runner import OnnxRunner
 from skyspeck.runtime.runner import Runner
+from skyspeck.runtime.timing import best_seconds
 
 MOST_AP_LOSS = 0.005
 LEAST_SPEEDUP = 1.05  # less than this is the clock's noise
@@ -37,7 +37,7 @@ def export_best(
     exact = trace(network, card)
     small = to_int8(exact, images)
     exact_runner, small_runner = (OnnxRunner(model.SerializeToString()) for model in (exact, small))
-    exact_seconds, small_seconds = _best_seconds(exact_runner, small_runner)
+    exact_seconds, small_seconds = best_seconds([exact_runner, small_runner], TIMING_SHAPE, TIMING_ROUNDS)
     choice = Choice("float32", ap_of(exact_runner), exact_seconds / small_seconds, None)
     if choice.speedup >= LEAST_SPEEDUP:
         ap = ap_of(small_runner)
@@ -47,14 +47,3 @@ def export_best(
         )
     save_onnx(small if choice.precision == "int8" else exact, path)
     return choice
-
-
-def _best_seconds(*runners: Runner) -> list[float]:
-    """Each runner's quickest pass. They take turns, so that other work on the machine slows all alike."""
-    images = np.zeros(TIMING_SHAPE, np.uint8)
-    seconds = np.empty((TIMING_ROUNDS, len(runners)))
-    for turn, position in np.ndindex(seconds.shape):
-        start = time.perf_counter()
-        runners[position](images)
-        seconds[turn, position] = time.perf_counter() - start
-    return seconds.min(axis=0).tolist()

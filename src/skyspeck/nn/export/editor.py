@@ -9,6 +9,10 @@ import numpy as np
 import onnx
 from onnx import NodeProto, helper, numpy_helper
 
+# Between convolutions, these have kernels for bytes and for float16 in every engine.
+COMPUTING = ("Add", "Mul", "Sigmoid", "Concat")
+MOVING = ("Resize", "MaxPool", "Split", "Slice")  # they only pick values of their first input
+
 
 class Editor:
     """A copy of a graph, as a list of nodes in running order and a dictionary of constants."""
@@ -61,6 +65,10 @@ class Editor:
             if node.op_type != "Shape" and found.intersection(node.output):
                 found.update(node.input)
         return found
+
+    def body(self) -> set[str]:
+        """The tensors that lead to a convolution. What follows the last ones decodes boxes, in float32."""
+        return self.sources(node.input[0] for node in self.convolutions())
 
     def activated(self, node: NodeProto) -> str:
         """A node's result, after the ReLU if nothing else reads it."""

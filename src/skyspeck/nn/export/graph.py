@@ -9,7 +9,9 @@ import onnx
 import torch
 
 from skyspeck.core.card import CARD_KEY, Card
+from skyspeck.core.cost import COST_KEY
 from skyspeck.core.files import atomic_path
+from skyspeck.nn.cost import measure_cost
 from skyspeck.nn.export.editor import Editor
 from skyspeck.nn.network import Network
 from skyspeck.runtime.runner import STRIDE
@@ -23,7 +25,7 @@ def export_onnx(network: Network, card: Card, path: Path) -> None:
 
 
 def trace(network: Network, card: Card) -> onnx.ModelProto:
-    """The float32 graph with BatchNorm folded and the card inside."""
+    """The float32 graph with BatchNorm folded and the card and the cost inside."""
     cells = {0: "batch", 1: "cells"}
     written = io.BytesIO()
     # The tracing exporter is deprecated, but takes a second where its successor takes many.
@@ -39,8 +41,13 @@ def trace(network: Network, card: Card) -> onnx.ModelProto:
             dynamo=False,
         )
     model = Editor(onnx.load_from_string(written.getvalue())).finish()
-    onnx.helper.set_model_props(model, {CARD_KEY: card.to_json()})
+    onnx.helper.set_model_props(model, metadata(network, card))
     return model
+
+
+def metadata(network: Network, card: Card) -> dict[str, str]:
+    """What travels with every export, so that nothing needs torch to describe it."""
+    return {CARD_KEY: card.to_json(), COST_KEY: measure_cost(network).to_json()}
 
 
 def with_fixed_size(model: onnx.ModelProto, width: int, height: int) -> onnx.ModelProto:

@@ -12,14 +12,12 @@ import onnx
 from onnx import NodeProto
 
 from skyspeck.nn.export.calibration import Spread, along_inputs, equalise, measure
-from skyspeck.nn.export.editor import Editor, attributes, set_attributes
+from skyspeck.nn.export.editor import COMPUTING, MOVING, Editor, attributes, set_attributes
 
 # Without VNNI, x86 sums two uint8 x int8 products in 16 bits. Only seven-bit kernels cannot overflow there.
 KERNEL_LEVELS = 63
 LOWEST_LOGIT = -7.2  # a sigmoid is under 0.001 from here down, so no levels are spent below
 SURE_LOGIT = 4.0  # scores can reach 0.98, whatever the calibration images held
-COMPUTING = ("Add", "Mul", "Sigmoid", "Concat")  # have integer kernels
-MOVING = ("Resize", "MaxPool", "Split", "Slice")  # only pick values, so keep their input's levels
 
 
 class Levels(NamedTuple):
@@ -71,7 +69,7 @@ def to_int8(model: onnx.ModelProto, images: Iterable[np.ndarray]) -> onnx.ModelP
 def _integer_tensors(graph: Editor) -> dict[str, str]:
     """The tensors to hold as bytes, each with the tensor whose range it takes."""
     convolved = {node.input[0] for node in graph.convolutions()}
-    body = graph.sources(convolved)  # what follows the last convolutions decodes boxes, in float
+    body = graph.body()
     origins: dict[str, str] = {}
     for node in graph.nodes:
         inside = not body.isdisjoint(node.output)
@@ -90,7 +88,7 @@ def _integer_tensors(graph: Editor) -> dict[str, str]:
 def _levels(graph: Editor, tensor: str, spread: Spread) -> Levels:
     low, high = float(spread.low.min()), float(spread.high.max())
     users = graph.users(tensor)
-    if tensor in graph.sources(["scores"]) - graph.sources(node.input[0] for node in graph.convolutions()):
+    if tensor in graph.sources(["scores"]) - graph.body():
         return Levels.spanning(LOWEST_LOGIT, max(high, SURE_LOGIT))
     if [user.op_type for user in users] == ["Sigmoid", "Mul"] and users[0].output[0] in users[
         1

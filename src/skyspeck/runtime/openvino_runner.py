@@ -1,0 +1,87 @@
+"""Running an ONNX or OpenVINO file with OpenVINO, on the processor."""
+
+import importlib
+import sys
+import threading
+from collections import Counter
+from functools import lru_cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from skyspeck.core.card import CARD_KEY
+from skyspeck.core.cost import COST_KEY
+from skyspeck.runtime.contract import UnusableModel, checked_card
+from skyspeck.runtime.cores import usable_cores
+
+METADATA = "framework"  # where OpenVINO keeps the metadata of an ONNX file
+ANY_SHAPE = (-1, -1, -1, 3)
+
+# A network compiled for one shape runs a fifth faster than one for any shape, but compiling takes as long
+# as a dozen images. So the first few shapes get their own, and others once they come often enough.
+FIRST_SHAPES = 3
+REPAYING_USES = 100
+KEPT_SHAPES = 8
+
+
+def import_openvino() -> ModuleType:
+    """OpenVINO without its model converter, which reports usage as soon as it is imported."""
+    converter = "openvino.tools.ovc"
+    if "openvino" not in sys.modules:
+        sys.modules[converter] = None  # type: ignore[assignment]
+        try:
+            importlib.import_module("openvino")
+        finally:
+            del sys.modules[converter]
+    return sys.modules["openvino"]
+
+
+class OpenVinoRunner:
+    def __init__(self, path: Path, threads: int | None = None) -> None:
+        self.core = import_openvino().Core()
+        try:
+            self.model = self.core.read_model(path)
+        except RuntimeError as error:
+            raise UnusableModel(
+                "is not a model that OpenVINO can read: is it damaged or cut short?"
+            ) from error
+        model = self.model
+        keys = (key for key in (CARD_KEY, COST_KEY) if model.has_rt_info([METADATA, key]))
+        self.metadata = {key: model.get_rt_info([METADATA, key]).astype(str) for key in keys}
+        self.card = checked_card(
+            self.metadata,
+            *(
+                [min(port.names, key=len, default="") for port in ports]
+                for ports in (model.inputs, model.outputs)
+            ),
+        )
+        shape = model.input().partial_shape
+        self.size = (shape[2].get_length(), shape[1].get_length()) if shape.is_static else None
+        self.settings = {
+            "PERFORMANCE_HINT": "LATENCY",
+            "INFERENCE_NUM_THREADS": threads or usable_cores(),
+            "INFERENCE_PRECISION_HINT": "f32",  # 16 bits, the default on some chips, move boxes by pixels
+            "ENABLE_CPU_PINNING": False,  # processes that share a machine would all pin to its first cores
+        }
+        self._uses: Counter[tuple[int, ...]] = Counter()
+        self._request = lru_cache(KEPT_SHAPES)(self.compile)
+        self._lock = threading.Lock()
+
+    def compile(self, shape: tuple[int, ...]) -> Any:
+        model = self.model.clone()
+        model.reshape(list(shape))
+        return self.core.compile_model(model, "CPU", self.settings).create_infer_request()
+
+    def __call__(self, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        with self._lock:
+            early = images.shape not in self._uses and len(self._uses) < FIRST_SHAPES
+            self._uses[images.shape] += REPAYING_USES if early else 1
+            shape = images.shape if self._uses[images.shape] >= REPAYING_USES else ANY_SHAPE
+            boxes, scores = (
+                self._request(shape)
+                .infer([np.require(images, requirements="CW")], share_inputs=True)
+                .to_tuple()
+            )
+        return boxes, scores
