@@ -1,5 +1,6 @@
 """Model names such as `yolo11n+dysample+ilff`, and the switches that they stand for."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -21,14 +22,7 @@ class YoloSpec:
     mpsa: bool = False
     aciou: bool = False
     gated_offsets: bool = False  # DySample's second offset form
-
-    @property
-    def paper(self) -> str:
-        """Whose recipe trains it by default: YOLOFLY's if it has that paper's switches alone."""
-        msf, yolofly = (
-            any(getattr(self, name) for name in names) for names in (MSF_SWITCHES, YOLOFLY_SWITCHES)
-        )
-        return "yolofly" if yolofly and not msf else "msf-yolo"
+    aciou_weight: float = 0.5  # lambda of the area term; the paper gives no value
 
 
 YOLO_PRESETS = {
@@ -40,7 +34,7 @@ YOLO_PRESETS = {
 
 
 def parse_yolo(name: str) -> YoloSpec:
-    """A preset, then any switches after plus signs."""
+    """A preset, then any switches after plus signs. Two take a value: `dysample=gated`, `aciou=0.25`."""
     preset, *switches = name.split("+")
     if preset not in YOLO_PRESETS:
         raise SkyspeckError(f"{preset!r} is not one of {', '.join(YOLO_PRESETS)}")
@@ -55,5 +49,17 @@ def _settings(switch: str) -> dict[str, Any]:
         return {switch: True}
     if switch == "dysample=gated":
         return {"dysample": True, "gated_offsets": True}
-    known = ", ".join((*MSF_SWITCHES, *YOLOFLY_SWITCHES, "dysample=gated"))
+    if switch.startswith("aciou="):
+        return {"aciou": True, "aciou_weight": _weight(switch.removeprefix("aciou="))}
+    known = ", ".join((*MSF_SWITCHES, *YOLOFLY_SWITCHES, "dysample=gated", "aciou=WEIGHT"))
     raise SkyspeckError(f"{switch!r} is not a switch: choose from {known}")
+
+
+def _weight(text: str) -> float:
+    try:
+        weight = float(text)
+    except ValueError:
+        weight = math.nan
+    if not 0 < weight < math.inf:
+        raise SkyspeckError(f"ACIoU's weight must be a number above 0, not {text!r}")
+    return weight
