@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -27,6 +28,7 @@ class Sample:
     ignored: np.ndarray  # [M, 4] xyxy regions whose objects are not labelled
     crowd_ids: np.ndarray | None = None  # [M] the one class that each region hides, as COCO's crowds do
     image_id: int | str | None = None  # what COCO result files call the image
+    unscored: int = 0  # how many of VisDrone's "others" were left out
 
     @property
     def ignored_class_ids(self) -> np.ndarray:
@@ -42,7 +44,8 @@ class Problem:
     file: Path
     line: int | None
     detail: str
-    skipped: bool = False  # whether it cost a whole image
+    # noted: the data is usable. lost: an image had to be left out. fatal: the labels cannot be trusted.
+    effect: Literal["noted", "lost", "fatal"] = "noted"
 
     def __str__(self) -> str:
         return f"{self.file}{f':{self.line}' if self.line else ''}: {self.kind}: {self.detail}"
@@ -55,7 +58,7 @@ class Dataset:
     samples: tuple[Sample, ...]
     problems: tuple[Problem, ...] = ()
     split: str = "all"
-    class_numbers: tuple[tuple[int | str, str], ...] = ()  # what the format's files call each class
+    class_numbers: tuple[tuple[str, str], ...] = ()  # the number that the label files give each class name
 
     def class_counts(self) -> dict[str, int]:
         """How many objects each class has."""

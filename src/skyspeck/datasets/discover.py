@@ -1,0 +1,132 @@
+"""From the path that a user gives, a folder or an index file, to the data set's layout."""
+
+import logging
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from skyspeck.core.errors import SkyspeckError
+from skyspeck.datasets.dataset import Problem
+from skyspeck.datasets.formats.labels import read_json, read_lines
+from skyspeck.datasets.formats.markup import read_xml
+from skyspeck.datasets.formats.yolo import (
+    YAML_SUFFIXES,
+    Description,
+    find_description,
+    may_describe,
+    read_description,
+)
+from skyspeck.datasets.layout import Inventory, Layout, Listing
+from skyspeck.datasets.layout_coco import coco_layout
+from skyspeck.datasets.layout_paired import paired_layout
+from skyspeck.datasets.naming import home_of, split_under
+from skyspeck.datasets.recognise import format_of
+from skyspeck.datasets.split_lists import described_sources
+
+log = logging.getLogger(__name__)
+
+KNOWN = "VisDrone, YOLO, COCO, VOC, RSOD, DOTA or HRSC2016"
+
+
+def discover(given: str | Path) -> Layout:
+    path = Path(os.path.abspath(given))  # noqa: PTH100 (a link keeps its name, which may tell its role)
+    if not path.exists():
+        raise SkyspeckError(f"{given} does not exist")
+    return _folder(path) if path.is_dir() else _index(path)
+
+
+def _folder(folder: Path) -> Layout:
+    inventory = Inventory.of(folder)
+    if inventory.formats in ([], ["yolo"]):
+        description = find_description([folder])
+        if description.sources and (layout := _described(description, folder, inventory)):
+            return layout
+    if not (inventory.formats and inventory.images) and (home := home_of(folder)) != folder:
+        return _part(folder, inventory, Inventory.of(home))
+    name = _format(inventory)
+    if name == "coco":
+        return coco_layout(folder, inventory.labels["coco"], inventory.images)
+    return paired_layout(name, inventory)
+
+
+def _part(folder: Path, part: Inventory, whole: Inventory) -> Layout:
+    """The user named only the images' folder, or only the labels'."""
+    if part.formats:
+        name, whole = part.formats[0], replace(whole, labels=part.labels)
+    else:
+        name = _format(whole if part.images else part)
+    if name == "coco":
+        indexes = whole.labels["coco"]
+        own = [each for each in indexes if split_under(whole.root, each) == split_under(whole.root, folder)]
+        return coco_layout(whole.root, own or indexes, whole.images)
+    if part.formats:
+        return paired_layout(name, whole)
+    return paired_layout(name, whole, {"all": [folder]} if split_under(whole.root, folder) else None)
+
+
+def _index(file: Path) -> Layout:
+    suffix, home = file.suffix.lower(), home_of(file.parent)
+    if suffix == ".json":
+        return coco_layout(home, [file], Inventory.of(home).images)
+    if suffix in YAML_SUFFIXES:
+        description = read_description(file)
+        layout = _described(description, file.parent, None)
+        return layout or paired_layout("yolo", Inventory.of(home), None, description)
+    if may_describe(file):
+        return paired_layout("yolo", Inventory.of(home), None, read_description(file))
+    if suffix not in (".txt", ".xml"):
+        raise SkyspeckError(
+            f"{file} is not a data set's folder or index (data.yaml, COCO JSON or an image list)"
+        )
+    inventory = Inventory.of(home)
+    if name := format_of(file):
+        return paired_layout(name, replace(inventory, labels={name: [file]}))
+    return paired_layout(_format(inventory), inventory, {"all": [file]})
+
+
+def _described(description: Description, folder: Path, inventory: Inventory | None) -> Layout | None:
+    """The layout that a data.yaml gives, or None if none of its paths leads anywhere."""
+    sources, problems = described_sources(description, folder)
+    if not sources:
+        return None
+    homes = [home_of(each if each.is_dir() else each.parent) for split in sources.values() for each in split]
+    if inventory is None or not all(home.is_relative_to(folder) for home in homes):
+        inventory = Inventory.of(*homes)
+    name = "yolo" if "yolo" in inventory.formats else _format(inventory)
+    if name == "coco":
+        return coco_layout(folder, inventory.labels["coco"], inventory.images)
+    layout = paired_layout(name, inventory, sources, description)
+    return replace(
+        layout, splits={split: partial(_with, each, problems) for split, each in layout.splits.items()}
+    )
+
+
+def _with(listing: Callable[[], Listing], problems: list[Problem]) -> Listing:
+    listed = listing()
+    return replace(listed, problems=listed.problems + problems)
+
+
+def _format(inventory: Inventory) -> str:
+    if formats := inventory.formats:
+        if len(formats) > 1:
+            log.info("%s holds labels as %s; reading %s", inventory.root, " and ".join(formats), formats[0])
+        return formats[0]
+    stems = {image.stem for image in inventory.images}
+    for file in inventory.labels.get(None, []):
+        # A file that should have been a label file or an index may be able to say what is wrong with it.
+        if file.suffix.lower() == ".json":
+            content = read_json(file)
+            if isinstance(content, dict) and "images" in content:
+                inventory.labels.setdefault("coco", []).append(file)
+        elif file.stem in stems and file.suffix.lower() == ".xml":
+            read_xml(file)
+        elif file.stem in stems and (lines := read_lines(file)):
+            raise SkyspeckError(f"{file}:{lines[0][0]}: {lines[0][1][:60]!r} is not a label in {KNOWN} form")
+    if inventory.formats:
+        return "coco"
+    if inventory.images and find_description([inventory.root]).names:
+        return "yolo"
+    what = "labels" if inventory.images else "images or labels"
+    raise SkyspeckError(f"found no {what} in {inventory.root} (looked for {KNOWN})")
