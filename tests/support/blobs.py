@@ -10,7 +10,7 @@ GROUND = 90
 
 
 class BlobRunner:
-    """Sees rectangles whose size lies in `sight`, as a network sees only sizes like those it was trained on."""
+    """Sees rectangles whose size lies in `sight`, as a network sees only sizes that it was trained on."""
 
     def __init__(self, card=None, sight=(0, np.inf), size=None, batch=1):
         self.card = card or Card("blobs", CLASSES)

@@ -1,8 +1,10 @@
 """The model card: what a model needs in order to be used. It travels inside the model's file."""
 
 import json
+import reprlib
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from skyspeck.core.errors import SkyspeckError
 
@@ -11,6 +13,8 @@ FORMAT_VERSION = 1
 
 FRAME_SIZE_PULL = 1.5  # the most by which a frame's size may move the scale of a windows model
 NOT_WORTH_RESIZING = 1.12
+
+Rule = Callable[[Any], bool]
 
 
 @dataclass(frozen=True)
@@ -48,17 +52,59 @@ class Card:
 
     @classmethod
     def from_json(cls, text: str) -> "Card":
+        """The card in a model file, which anyone may have written: every field is checked."""
         try:
             fields = json.loads(text)
             if fields.pop("format") > FORMAT_VERSION:
                 raise SkyspeckError("the model was written by a later skyspeck: upgrade to use it")
-            view = fields.pop("view")
-            return cls(
-                view=View(object_sizes=tuple(view.pop("object_sizes")), **view),
-                classes=tuple(fields.pop("classes")),
-                overlapping=tuple(map(tuple, fields.pop("overlapping"))),
-                terms=tuple(fields.pop("terms")),
-                **fields,
-            )
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise SkyspeckError(f"the model's card is damaged ({error!r})") from error
+            view = View(**_checked(fields["view"], _VIEW_RULES))
+            return cls(**{**_checked(fields, _CARD_RULES), "view": view})
+        except KeyError as error:
+            raise SkyspeckError(f"the model's card is damaged: it has no {error}") from error
+        except (ValueError, TypeError, AttributeError, RecursionError) as error:
+            raise SkyspeckError(f"the model's card is damaged: {error}") from error
+
+
+def _is_text(value: Any) -> bool:
+    return isinstance(value, str) and not any("\ud800" <= character <= "\udfff" for character in value)
+
+
+def _within(low: float, high: float) -> Rule:
+    return lambda value: type(value) in (int, float) and low <= value <= high
+
+
+def _list_of(rule: Rule, length: int | None = None) -> Rule:
+    return lambda value: isinstance(value, list) and length in (None, len(value)) and all(map(rule, value))
+
+
+_VIEW_RULES: dict[str, Rule] = {
+    "kind": lambda kind: kind in ("windows", "frames"),
+    "frame_size": lambda size: type(size) is int and 1 <= size <= 100_000,
+    "scale": _within(1e-3, 100),
+    "object_sizes": lambda sizes: _list_of(_within(1e-3, 1e5), 3)(sizes) and sizes == sorted(sizes),
+}
+_CARD_RULES: dict[str, Rule] = {
+    "architecture": _is_text,
+    "classes": lambda names: _list_of(_is_text)(names) and len(set(names)) == len(names) > 0,
+    "view": lambda view: True,  # by its own rules
+    "threshold": _within(0, 1),
+    "overlapping": _list_of(_list_of(_is_text, 2)),
+    "ground_resolution": lambda metres: metres is None or _within(1e-5, 1e4)(metres),
+    "terms": _list_of(_is_text),
+    "origin": _is_text,
+    "scores": lambda scores: all(
+        _is_text(name) and _within(-1e12, 1e12)(value) for name, value in scores.items()
+    ),
+}
+
+
+def _checked(fields: dict[str, Any], rules: dict[str, Rule]) -> dict[str, Any]:
+    """The fields that have a rule, with lists as tuples. Others are additions by a later release."""
+    for name, rule in rules.items():
+        if not rule(fields[name]):
+            raise ValueError(f"{name} cannot be {reprlib.repr(fields[name])}")
+    return {name: _frozen(fields[name]) for name in rules}
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value

@@ -17,7 +17,7 @@ DIRECTLY = 768  # candidates few enough to compare each with all that were kept
 
 
 def lowest_useful_score(card: Card, conf: float) -> float:
-    """Candidates from this score up decide the rows at `conf`. Those above the threshold never depend on it."""
+    """Candidates from this score up decide the rows at `conf`; those above the threshold never change."""
     return min(conf, VOTER_SHARE * card.threshold)
 
 

@@ -129,7 +129,7 @@ class Detector:
         patch = frame.patch(size, tile.window)
         if patch is None:
             return Detections.empty(self.card.classes)
-        found = suppress(self._network.candidates(patch.pixels), self.card)
+        found = suppress(self._network.candidates(patch.pixels, tile.canvas), self.card)
         if patch.valid is not None:
             found = found[_data_share(patch.valid, found.boxes) >= 0.5]
         if tile.window == (0, 0, *size):
@@ -137,7 +137,7 @@ class Detector:
         return own_rows(replace(found, boxes=found.boxes + np.array(tile.window[:2] * 2, np.float32)), tile)
 
     def _look(self, frame: Frame, size: Size, progress: Progress) -> Detections:
-        """The best box of each class for each object in the frame at `size`, in pixels of the frame itself."""
+        """The best box of each class for each object seen at `size`, in pixels of the frame itself."""
         tallest = frame.rows_at_once and frame.rows_at_once * size[1] // frame.height
         tiles = plan_tiles(size, sight_of(self.card.view), fixed_size(self.runner), tallest)
         if len(tiles) == 1:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from skyspeck.core.detections import Detections
-from skyspeck.runtime.runner import Runner, batch_size, fixed_size, pad_to_stride
+from skyspeck.media.resizing import Size
+from skyspeck.runtime.runner import Runner, batch_size, pad_to_stride
 
 
 @dataclass(eq=False)
@@ -23,9 +24,9 @@ class SharedNetwork:
         self._turn = threading.Lock()
         self._waiting: list[_Request] = []
 
-    def candidates(self, pixels: np.ndarray) -> Detections:
+    def candidates(self, pixels: np.ndarray, canvas: Size) -> Detections:
         """A row for each cell and class that scores enough, its box clipped to the image."""
-        request = _Request(pad_to_stride(pixels, fixed_size(self._runner)))
+        request = _Request(pad_to_stride(pixels, canvas))
         self._waiting.append(request)
         with self._turn:
             self._waiting.remove(request)

@@ -28,12 +28,12 @@ def own_rows(found: Detections, tile: Tile) -> Detections:
 def stitch(parts: Sequence[Part], least_sure: float) -> Detections:
     """One set of boxes from the own rows of every tile.
 
-    An object wider than the overlap is cut in every window that sees it, and becomes the box round its pieces.
+    An object wider than the overlap is cut in every window, and becomes the box round its pieces.
     Rows that score under `least_sure` are never joined, and so never change a surer one.
     """
     found = Detections.join([rows for _, rows in parts])
     tile_of = np.repeat(np.arange(len(parts)), [len(rows) for _, rows in parts])
-    windows, shares = (np.array(boxes) for boxes in zip(*(tile for tile, _ in parts), strict=True))
+    windows, shares = np.array([(tile.window, tile.share) for tile, _ in parts]).swapaxes(0, 1)
     first_row = np.searchsorted(tile_of, np.arange(len(parts) + 1))
     room = (found.boxes - windows[tile_of]) * [1, 1, -1, -1]  # to each edge of its window
     at_seam = (windows != shares)[tile_of]

@@ -14,6 +14,7 @@ SIGHT = (32, 96)  # least and most pixels that a window reaches past its share, 
 class Tile(NamedTuple):
     window: Window  # what the network sees
     share: Window  # where it answers for the objects' centres; the shares cover the frame once
+    canvas: Size  # the window with its padding: the same for all, as engines compile for each shape
 
 
 def sight_of(view: View) -> int:
@@ -27,19 +28,16 @@ def plan_tiles(size: Size, sight: int, largest: Size | None = None, tallest: int
     They start on the network's coarsest grid, so that each cell sees what it would see in the whole frame.
     """
     width, height = size
-    if largest is None:
-        side = math.isqrt(WINDOW_PIXELS)
-        if width * height <= WINDOW_PIXELS:
-            return [Tile((0, 0, *size), (0, 0, *size))]
-        rows = _spans(
-            height, max(8 * sight, min(tallest or height, max(side, WINDOW_PIXELS // width))), sight
-        )
-        columns = _spans(width, WINDOW_PIXELS // rows[0][1], sight)
-    else:
+    if largest:
         sight = min(sight, min(largest) // (4 * STRIDE) * STRIDE // 2)
         columns, rows = _spans(width, largest[0], sight), _spans(height, largest[1], sight)
+    else:
+        tall = max(math.isqrt(WINDOW_PIXELS), WINDOW_PIXELS // max(width, STRIDE))
+        rows = _spans(height, max(8 * sight, min(tall, tallest or tall)), sight)
+        columns = _spans(width, WINDOW_PIXELS // max(rows[0][1], STRIDE), sight)
+    canvas = largest or (-(-columns[0][1] // STRIDE) * STRIDE, -(-rows[0][1] // STRIDE) * STRIDE)
     return [
-        Tile((left, top, right, bottom), (own_left, own_top, own_right, own_bottom))
+        Tile((left, top, right, bottom), (own_left, own_top, own_right, own_bottom), canvas)
         for top, bottom, own_top, own_bottom in rows
         for left, right, own_left, own_right in columns
     ]

@@ -25,7 +25,7 @@ TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")  # classic and BigTIF
 
 class Patch(NamedTuple):
     pixels: np.ndarray  # [H, W, 3] RGB uint8
-    valid: np.ndarray | None = None  # [H, W] uint8: 1 for data, 0 for nodata; None where all is data
+    valid: np.ndarray | None = None  # [H, W] uint8: 1 for data, 0 for nodata; None if all is data
 
 
 class Frame:
@@ -33,13 +33,14 @@ class Frame:
 
     width: int
     height: int
+    path: Path | None = None
     ground_resolution: float | None = None  # metres a pixel
     georeference: Georeference | None = None
     is_mosaic = False  # then its size says nothing about the size of its objects
     rows_at_once: int | None = None  # the most source rows that a window should span
 
     def patch(self, size: Size, window: Window) -> Patch | None:
-        """A window of the frame as it would be if resized to `size`; None if it holds no data. Thread-safe."""
+        """A window of the frame as if resized to `size`; None if it holds no data. Thread-safe."""
         raise NotImplementedError
 
     def read(self, scale: float = 1.0, window: Window | None = None) -> np.ndarray:
@@ -50,7 +51,7 @@ class Frame:
         return patch.pixels if patch else np.zeros((bottom - top, right - left, 3), np.uint8)
 
     def square_size(self, scale: float) -> Size:
-        """The size at `scale`, stretched so that pixels are square on the ground: in degrees, they are not."""
+        """The size at `scale`, stretched to make pixels square on the ground: in degrees, they are not."""
         wide, tall = self.georeference.pixel_metres if self.georeference else (1, 1)
         stretch = math.sqrt(wide / tall) if max(wide / tall, tall / wide) > NOT_WORTH_RESIZING else 1
         return max(1, round(self.width * scale * stretch)), max(1, round(self.height * scale / stretch))
@@ -93,7 +94,7 @@ class Photo(Pixels):
 
     def __init__(self, path: Path, header: Image.Image) -> None:
         super().__init__(np.empty((0, 0, 3), np.uint8))
-        self.path = path
+        self.path: Path = path
         self.width, self.height = upright_size(header)
         self.ground_resolution = photo_ground_resolution(header)
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-EQUATOR_RADIUS = 6_378_137.0  # WGS 84, in metres
-ECCENTRICITY_SQUARED = 6.694_379_990_14e-3
+from skyspeck.media.plane import Plane
 
 
 @dataclass(frozen=True)
@@ -33,16 +32,8 @@ class Georeference:
     @property
     def pixel_metres(self) -> tuple[float, float]:
         """The width and the height of the middle pixel on the ground, where a map unit may be no metre."""
-        middle, right, below = self.lonlat(np.divide(self.size, 2) + np.array([[0, 0], [1, 0], [0, 1]]))
-        latitude = math.radians(middle[1])
-        bulge = 1 - ECCENTRICITY_SQUARED * math.sin(latitude) ** 2
-        radii = (
-            EQUATOR_RADIUS
-            / math.sqrt(bulge)
-            * np.array([math.cos(latitude), (1 - ECCENTRICITY_SQUARED) / bulge])
-        )
-        steps = (np.array([right, below]) - middle + 180) % 360 - 180
-        width, height = np.linalg.norm(np.radians(steps) * radii, axis=1).tolist()
+        places = self.lonlat(np.divide(self.size, 2) + np.array([[0, 0], [1, 0], [0, 1]]))
+        width, height = np.linalg.norm(Plane(*places[0]).metres(places[1:]), axis=1).tolist()
         return width, height
 
     @property

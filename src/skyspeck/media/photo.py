@@ -112,7 +112,7 @@ def as_rgb(samples: np.ndarray) -> np.ndarray:
 
 
 def _orientation(image: Image.Image) -> int:
-    """The turn still to be made. Pillow itself turns a TIFF, and would decode a PNG to look for a late tag."""
+    """The turn still to be made. Pillow itself turns a TIFF, and would decode a PNG to look for a tag."""
     if image.format == "TIFF" or (image.format == "PNG" and "exif" not in image.info):
         return 1
     orientation = image.getexif().get(ExifTags.Base.Orientation)

@@ -12,8 +12,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 import rasterio
+from rasterio._err import CPLE_BaseError
 from rasterio.enums import ColorInterp, MaskFlags, Resampling
-from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.errors import CRSError, NotGeoreferencedWarning, RasterioError
 
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.media.contrast import Contrast
@@ -34,12 +35,16 @@ class Raster(Frame):
     is_mosaic = True
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path: Path = path
         self._lock = threading.Lock()
         self._cache_bytes = CACHE_BYTES
         with self._reading():
             # The driver is named because other formats under this suffix could point GDAL at the network.
-            self._file = file = rasterio.open(path.resolve(), driver="GTiff")
+            self._file = rasterio.open(path.resolve(), driver="GTiff")
+            self._read_header()
+
+    def _read_header(self) -> None:
+        file, path = self._file, self.path
         self.width, self.height = file.width, file.height
         self._block_height, self._block_width = file.block_shapes[0]
         if "complex" in file.dtypes[0]:
@@ -99,7 +104,7 @@ class Raster(Frame):
         try:
             with self._lock, rasterio.Env(GDAL_CACHEMAX=self._cache_bytes, PROJ_NETWORK="OFF"):
                 yield
-        except RasterioError as error:
+        except (RasterioError, CPLE_BaseError, CRSError) as error:
             cause = " ".join(str(error.__cause__ or error).split())
             raise SkyspeckError(f"{self.path} is not a readable raster: {cause}") from error
 
@@ -130,14 +135,18 @@ class Raster(Frame):
         """A sparse file leaves out its empty blocks, which is far quicker to ask than to read."""
         columns = range(window[0] // self._block_width, (window[2] - 1) // self._block_width + 1)
         rows = range(window[1] // self._block_height, (window[3] - 1) // self._block_height + 1)
-        return any(
-            self._file.get_tag_item(f"BLOCK_OFFSET_{column}_{row}", "TIFF", bidx=band)
-            for row, column, band in itertools.product(rows, columns, self._bands[:1])
-        )
+        if any(self._has_block(column, row) for row, column in itertools.product(rows, columns)):
+            return True
+        # Nor is there an offset in a file cut short, where this raises, or for the rows of one huge strip.
+        self._file.read(self._bands[0], window=((window[1], window[1] + 1), (window[0], window[0] + 1)))
+        return self._block_height == 1 and self._has_block(0, 0) and not self._has_block(0, 1)
+
+    def _has_block(self, column: int, row: int) -> bool:
+        return bool(self._file.get_tag_item(f"BLOCK_OFFSET_{column}_{row}", "TIFF", bidx=self._bands[0]))
 
     @functools.cached_property
     def _contrast(self) -> Contrast | None:
-        """One stretch for the whole raster, from all of a small one and from spots spread over a large one."""
+        """One stretch for the whole raster, from all of a small one, or spots spread over a large one."""
         if self._file.dtypes[0] == "uint8" or self._palette is not None:
             return None
         whole = self.width * self.height <= 4 * CONTRAST_SPOTS * SPOT_SIDE**2

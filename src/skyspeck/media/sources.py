@@ -1,5 +1,6 @@
 """Turning the paths that a user gives into a list of files, each with a name for its results."""
 
+import itertools
 import logging
 import os
 from collections.abc import Collection, Iterable
@@ -25,30 +26,48 @@ class Source:
 
 
 def find_sources(
-    paths: Iterable[str | Path] | str | Path, suffixes: Collection[str] = PHOTO_SUFFIXES
+    paths: Iterable[str | Path] | str | Path,
+    suffixes: Collection[str] = PHOTO_SUFFIXES,
+    problems: list[str] | None = None,
 ) -> list[Source]:
-    """Each file named, and those with one of `suffixes` under each folder named; every file once."""
-    given = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
+    """Each file named, and those with one of `suffixes` under each folder named; every file once.
+
+    A path that yields nothing is an error. If others do, and there is a list of `problems`, it goes there.
+    """
     files: dict[str, Path] = {}
     roots = set()
-    for path in given:
-        if not path.exists():
-            raise SkyspeckError(f"{path} does not exist")
+    barren = []
+    for path in [Path(paths)] if isinstance(paths, str | os.PathLike) else map(Path, paths):
         is_folder = path.is_dir()
-        roots.add(os.path.abspath(path if is_folder else path.parent))  # noqa: PTH100 (links keep their names)
-        for file in files_under(path, suffixes) if is_folder else [path]:
+        found = files_under(path, suffixes, problems) if is_folder else [path] * path.exists()
+        if found:
+            roots.add(_absolute(path if is_folder else path.parent).parts)
+        elif is_folder:
+            barren.append(f"no images in {path} (looked for {' '.join(sorted(suffixes))})")
+        else:
+            barren.append(f"{path} does not exist")
+        for file in found:
             files.setdefault(os.path.realpath(file), file)
-    if not files:
-        where = ", ".join(map(str, given)) or "an empty list of sources"
-        raise SkyspeckError(f"no images in {where} (looked for {' '.join(sorted(suffixes))})")
-    return _named(files.values(), len(os.path.commonprefix([Path(root).parts for root in roots])))
+    if not files or (barren and problems is None):
+        raise SkyspeckError("; ".join(barren) or "no source was given")
+    if problems is not None:
+        problems += barren
+    shared = itertools.takewhile(lambda parts: len(set(parts)) == 1, zip(*roots, strict=False))
+    return _named(files.values(), len(list(shared)))
 
 
-def files_under(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    """The files at any depth with one of these lower-case suffixes, sorted, without hidden files or junk."""
+def files_under(folder: Path, suffixes: Collection[str], problems: list[str] | None = None) -> list[Path]:
+    """The files at any depth with one of these lower-case suffixes, sorted, without hidden files or junk.
+
+    A folder that cannot be listed goes into `problems`, or else the log.
+    """
+
+    def unreadable(error: OSError) -> None:
+        report = log.warning if problems is None else problems.append
+        report(f"{error.filename} cannot be searched: {error.strerror}")
+
     found: list[Path] = []
     visited = set()
-    unreadable = lambda error: log.warning("%s", f"skipped {error.filename}: {error.strerror}")  # noqa: E731
     for parent, folders, names in os.walk(folder, onerror=unreadable, followlinks=True):
         real = os.path.realpath(parent)
         if real in visited or (visited and RESULTS_MARK in names):
@@ -66,7 +85,7 @@ def _named(files: Iterable[Path], shared_depth: int) -> list[Source]:
     sources = []
     taken = set()
     for file in files:
-        parts = Path(os.path.abspath(file)).parts[shared_depth:]  # noqa: PTH100
+        parts = _absolute(file).parts[shared_depth:]
         # Files on two Windows drives share nothing, and their first part is "C:\".
         stem = "/".join([*(part.strip(":\\") for part in parts[:-1]), file.stem])
         while stem.casefold() in taken:  # a.jpg beside a.png: their results would both be a.txt
@@ -74,3 +93,7 @@ def _named(files: Iterable[Path], shared_depth: int) -> list[Source]:
         taken.add(stem.casefold())
         sources.append(Source(file, stem + file.suffix))
     return sources
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.abspath(path))  # noqa: PTH100 (unlike `resolve`, it leaves a link its own name)
