@@ -11,7 +11,7 @@ DOUBLE_PRESS = 2.0  # seconds within which a second signal is the first again: w
 
 @contextmanager
 def interruption() -> Iterator[threading.Event]:
-    """Turns Ctrl-C or SIGTERM into a flag, so that the job can finish its files. A later one stops at once."""
+    """Turns Ctrl-C or SIGTERM into a flag, so that a job can finish its files. Another stops at once."""
     flag, first = threading.Event(), 0.0
     if threading.current_thread() is not threading.main_thread():
         yield flag

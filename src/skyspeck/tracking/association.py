@@ -1,7 +1,8 @@
 """Which box belongs to which track.
 
-Overlap is no guide for tiny objects: a few pixels take it from 1 to 0. A pair costs the negative log-likelihood
-of its distance, its change of size and its class, and only near pairs are weighed, so crowds take linear time.
+Overlap is no guide for tiny objects: a few pixels take it from 1 to 0. A pair costs the negative
+log-likelihood of its distance, its change of size and its class. Only near pairs are weighed, so that crowds
+take linear time.
 """
 
 import numpy as np

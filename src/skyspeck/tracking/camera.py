@@ -11,6 +11,7 @@ CELL = 24  # each square of this side offers its best corner, so the points cove
 FLAT = 2e-5  # corner strength below which a square holds only noise
 AGREEMENT = 0.7  # thumbnail pixels within which a point follows the fitted motion
 FEWEST_POINTS = 12
+LEAST_SHARE, CONVINCING = 0.2, 0.6  # of the corners, to agree with a motion
 PERSPECTIVE_SHARE = 0.5  # of all squares must agree before eight parameters are safer than four
 
 
@@ -41,12 +42,21 @@ class CameraMotion:
         if before is None or before.shape != after.shape or min(after.shape) < 2 * CELL:
             return None
         corners = _corners(before)
-        motion = _follow(before, after, corners, self._expected)
-        if motion is None:  # a jolt, or dropped frames: look over the whole picture for where it went
+        if len(corners) < FEWEST_POINTS:
+            return None
+        motion, agreeing = _follow(before, after, corners, self._expected)
+        if agreeing < CONVINCING * len(
+            corners
+        ):  # a jolt, or a pattern that repeats: search the whole picture
             offset, _ = cv2.phaseCorrelate(before.astype(np.float32), after.astype(np.float32))
-            motion = _follow(before, after, corners, shift_by(np.array(offset)))
-        self._expected = np.eye(3) if motion is None else motion
-        return None if motion is None else np.linalg.inv(self._shrink) @ motion @ shrink_before
+            other, other_agreeing = _follow(before, after, corners, shift_by(np.array(offset)))
+            if other_agreeing > agreeing:
+                motion, agreeing = other, other_agreeing
+        if agreeing < max(FEWEST_POINTS, LEAST_SHARE * len(corners)):
+            self._expected = np.eye(3)
+            return None
+        self._expected = motion
+        return np.linalg.inv(self._shrink) @ motion @ shrink_before
 
 
 def _thumbnail(pixels: np.ndarray) -> np.ndarray:
@@ -66,10 +76,10 @@ def _corners(grey: np.ndarray) -> np.ndarray:
     return np.column_stack([column * CELL + across, row * CELL + down]).astype(np.float32)
 
 
-def _follow(before: np.ndarray, after: np.ndarray, start: np.ndarray, guess: np.ndarray) -> np.ndarray | None:
-    """The motion that most corners share, searching from where `guess` puts them."""
-    if len(start) < FEWEST_POINTS:
-        return None
+def _follow(
+    before: np.ndarray, after: np.ndarray, start: np.ndarray, guess: np.ndarray
+) -> tuple[np.ndarray, int]:
+    """The motion that most corners share, searching from where `guess` puts them, and how many those are."""
     end, followed, _ = cv2.calcOpticalFlowPyrLK(
         before,
         after,
@@ -81,13 +91,12 @@ def _follow(before: np.ndarray, after: np.ndarray, start: np.ndarray, guess: np.
         flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
     )
     start, end = start[followed[:, 0] == 1], end[followed[:, 0] == 1]
-    needed = max(FEWEST_POINTS, len(start) / 4)
-    if len(start) < needed:
-        return None
-    enough_for_perspective = max(needed, PERSPECTIVE_SHARE * before.size / CELL**2)
+    if len(start) < FEWEST_POINTS:
+        return guess, 0
+    enough_for_perspective = PERSPECTIVE_SHARE * before.size / CELL**2
     if len(start) >= enough_for_perspective:
         motion, agree = cv2.findHomography(start, end, cv2.RANSAC, AGREEMENT, maxIters=100)
         if motion is not None and agree.sum() >= enough_for_perspective:
-            return motion
+            return motion, int(agree.sum())
     motion, agree = cv2.estimateAffinePartial2D(start, end, ransacReprojThreshold=AGREEMENT, maxIters=100)
-    return np.vstack([motion, [0, 0, 1]]) if motion is not None and agree.sum() >= needed else None
+    return (guess, 0) if motion is None else (np.vstack([motion, [0, 0, 1]]), int(agree.sum()))

@@ -32,14 +32,14 @@ class Camera:
         return shift_by(np.divide(self.size, 2)) @ turned @ shift_by((-self.x, -self.y))
 
     def sees(self, boxes: np.ndarray) -> np.ndarray:
-        """Boxes on the ground as boxes in the frame, uncut. Each is turned as the ellipse inside it would be."""
+        """Boxes on the ground as uncut boxes in the frame. Each turns as the ellipse inside it would."""
         middle = carry(centres(boxes), self.matrix)
         half = np.sqrt(sizes(boxes) ** 2 @ self.matrix[:2, :2].T ** 2) / 2
         return np.hstack([middle - half, middle + half])
 
 
 class Ground:
-    """Stills brought to one width and laid end to end, with grey around them. Each is read when it is seen."""
+    """Stills brought to one width and laid end to end, with grey around them. Each is read when seen."""
 
     def __init__(self, samples: Sequence[Sample]) -> None:
         self.still_size = Counter((sample.width, sample.height) for sample in samples).most_common(1)[0][0]

@@ -100,7 +100,7 @@ class Tracker:
         tracks.advance(max(time - self._time, 1e-6))
         if motion is None:
             # Boxes cannot tell a pan from a speed that all objects share. Crediting the objects with only
-            # part of their speed hands the shared part to the camera; otherwise the two drift apart unbounded.
+            # part of their speed hands the shared part to the camera; otherwise the two run away.
             voters = (before + OWN_SPEED * (tracks.boxes - before))[just_seen]
             motion = motion_of_boxes(voters, boxes, self._motion, JOLT * max(size))
             tracks.follow_camera(motion, ROUGH_PARALLAX)
@@ -111,7 +111,7 @@ class Tracker:
         self._time, self._motion = time, motion
 
     def _vote(self, rows: np.ndarray, found: Detections) -> Sighted:
-        """Count each box towards its track's class and standing, and number the tracks that became objects."""
+        """Count each box towards its track's class and standing, and number the new objects."""
         tracks = self._tracks
         tracks.votes[rows, found.class_ids] += found.scores
         tracks.sightings[rows] += found.scores >= self.threshold

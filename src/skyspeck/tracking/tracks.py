@@ -86,7 +86,7 @@ class Tracks:
         self.unseen += seconds
 
     def follow_camera(self, motion: np.ndarray, parallax: float) -> None:
-        """Restate everything in the next frame's pixels. Tall or far objects miss a `parallax` share of it."""
+        """Restate everything in the next frame's pixels, doubting a `parallax` share of the motion."""
         centre = carry(self.centre, motion)
         across, down = (carry(self.centre + step, motion) - centre for step in np.eye(2))
         self.velocity = across * self.velocity[:, :1] + down * self.velocity[:, 1:]

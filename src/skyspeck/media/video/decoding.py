@@ -10,6 +10,7 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from skyspeck.core.errors import SkyspeckError
+from skyspeck.media.photo import PHOTO_SUFFIXES, as_rgb
 from skyspeck.media.video.address import camera_device, public_name, stream_url
 from skyspeck.media.video.frames import USUAL_RATE
 
@@ -49,6 +50,8 @@ def _open(source: str | Path) -> InputContainer:
         return av.open(address, format=driver, container_options=options)
     if not Path(source).exists():
         raise SkyspeckError(f"{source} does not exist")
+    if Path(source).suffix.lower() in PHOTO_SUFFIXES:
+        raise SkyspeckError(f"{source} is a photo: name a video, or a folder of frames")
     # FFmpeg would take the start of a relative name such as `12:30.mp4` for a protocol.
     return av.open(str(Path(source).absolute()), metadata_errors="replace")
 
@@ -60,11 +63,18 @@ def picture_stream(container: InputContainer) -> av.VideoStream:
 
 
 def nominal_rate(stream: av.VideoStream) -> float:
-    return float(stream.average_rate or stream.guessed_rate or USUAL_RATE)
+    # For a bare stream, which has no timestamps, FFmpeg's average is always 25.
+    is_bare = stream.container.format.name in ("h264", "hevc")
+    return float(
+        (stream.guessed_rate if is_bare else stream.average_rate or stream.guessed_rate) or USUAL_RATE
+    )
 
 
 def upright_rgb(frame: av.VideoFrame, converter: VideoReformatter) -> np.ndarray:
     """The frame as a player shows it. A `converter` keeps its tables from one frame to the next."""
-    pixels = np.ascontiguousarray(converter.reformat(frame, format="rgb24", threads=1).to_ndarray())
+    if frame.format.name.startswith("gray1"):  # thermal, in 10 to 16 bits: stretched as a photo would be
+        pixels = as_rgb(converter.reformat(frame, format="gray16le", threads=1).to_ndarray())
+    else:
+        pixels = np.ascontiguousarray(converter.reformat(frame, format="rgb24", threads=1).to_ndarray())
     turn = _TURNS.get(frame.rotation % 360)
     return pixels if turn is None else cv2.rotate(pixels, turn)

@@ -65,6 +65,8 @@ class Recording(StoredVideo):
         self._broken += sum(frame.is_corrupt for frame in frames)
         for frame in frames:
             frame.time_base = self._stream.time_base  # held-back frames come without it
+            if self._container.format.name == "avi":  # it stores no times to show frames at, only their order
+                frame.pts = frame.dts
         return frames
 
     def _ends_early(self) -> bool:

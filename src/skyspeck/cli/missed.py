@@ -1,0 +1,67 @@
+"""skyspeck missed"""
+
+from typing import Annotated
+
+from typer import Option
+
+from skyspeck.cli.console import print_json, progress_bar, results
+from skyspeck.cli.options import Conf, Data, Device, Json
+
+
+def command(
+    data: Data,
+    model: Annotated[
+        list[str] | None, Option(help="A bundled model or a file; repeat it to compare. Default: aerial.")
+    ] = None,
+    ground_resolution: Annotated[float, Option(metavar="METRES", help="Ground that a pixel covers.")] = 0.05,
+    images: Annotated[int, Option(help="How many stills to fly over, spread evenly through DATA.")] = 10,
+    fps: Annotated[float, Option(help="Frames that the camera takes a second.")] = 30.0,
+    latency: Annotated[
+        list[float] | None, Option(metavar="MS", help="One for each model. Default: measured here.")
+    ] = None,
+    slowdown: Annotated[
+        float, Option(help="Multiply each latency, as for a slower computer on board.")
+    ] = 1.0,
+    conf: Conf = None,
+    device: Device = "auto",
+    json: Json = False,
+) -> None:
+    """Count the targets that models never find in simulated flights at 5 m/s (MS) and 19 m/s (MF)."""
+    from rich.table import Column, Table
+
+    from skyspeck.jobs.missed import missed
+
+    with progress_bar() as progress:
+        result = missed(
+            data,
+            model=model or "aerial",
+            ground_resolution=ground_resolution,
+            images=images,
+            fps=fps,
+            latency=latency or (),
+            slowdown=slowdown,
+            conf=conf,
+            device=device,
+            progress=progress,
+        )
+    if json:
+        return print_json(result.to_json())
+    results.print(
+        f"Simulated flight over {result.images} stills with {result.models[0].slow.targets:,} targets, "
+        f"at {ground_resolution:g} m a pixel and {fps:g} frames a second"
+    )
+    figures = ("latency, ms", "frames seen", "MS", "MF", "false alarms a frame")
+    table = Table(
+        Column("model", overflow="fold"), *(Column(name, justify="right") for name in figures), box=None
+    )
+    for row in result.models:
+        looks = row.slow.looks + row.fast.looks
+        table.add_row(
+            row.model,
+            f"{row.latency_ms:.1f}",
+            f"{looks / (row.slow.frames + row.fast.frames):.0%}",
+            f"{row.ms:.1%}",
+            f"{row.mf:.1%}",
+            f"{(row.slow.false_alarms + row.fast.false_alarms) / looks:.2f}",
+        )
+    results.print(table)
