@@ -2,14 +2,19 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
+from skyspeck.core.boxes import area
+from skyspeck.core.errors import SkyspeckError
+
 EVERY_CLASS = -1  # the class of an ignored region that may hide anything
+
+SIZE_BANDS = {"<8": (0, 8), "8-16": (8, 16), "16-32": (16, 32), "32-96": (32, 96), "96+": (96, np.inf)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +65,16 @@ class Dataset:
     split: str = "all"
     class_numbers: tuple[tuple[str, str], ...] = ()  # the number that the label files give each class name
 
+    @property
+    def failures(self) -> list[Problem]:
+        """The problems that cost an image."""
+        return [problem for problem in self.problems if problem.effect == "lost"]
+
+    def evenly(self, most: int) -> "Dataset":
+        """At most so many samples, evenly spaced."""
+        rows = np.linspace(0, len(self.samples) - 1, min(most, len(self.samples))).astype(int)
+        return replace(self, samples=tuple(self.samples[row] for row in rows))
+
     def class_counts(self) -> dict[str, int]:
         """How many objects each class has."""
         ids = np.concatenate([np.zeros(0, int), *(sample.class_ids for sample in self.samples)])
@@ -68,7 +83,11 @@ class Dataset:
 
 def object_sizes(boxes: np.ndarray) -> np.ndarray:
     """An object's size, here and in every report, is the square root of its box's area."""
-    return np.sqrt((boxes[:, 2] - boxes[:, 0]).clip(min=0) * (boxes[:, 3] - boxes[:, 1]).clip(min=0))
+    return np.sqrt(area(boxes))
+
+
+def within(sizes: np.ndarray, band: tuple[float, float]) -> np.ndarray:
+    return (sizes >= band[0]) & (sizes < band[1])
 
 
 def class_key(name: str) -> str:
@@ -81,3 +100,18 @@ def class_positions(names: Sequence[str], classes: Sequence[str]) -> np.ndarray:
     positions: dict[str, int] = {class_key(name): index for index, name in enumerate(classes)}
     exact = {name: index for index, name in enumerate(classes)}
     return np.array([exact.get(name, positions.get(class_key(name), -1)) for name in names], dtype=np.int64)
+
+
+def chosen_classes(
+    wanted: str | Iterable[str] | None, classes: tuple[str, ...], owner: str = "the model"
+) -> np.ndarray:
+    """The positions among `classes` of a list of names, or of "A,B". None stands for all."""
+    if wanted is None:
+        return np.arange(len(classes))
+    if isinstance(wanted, str):
+        wanted = [wanted] if wanted in classes else wanted.split(",")
+    names = [name.strip() for name in wanted if name.strip()] or [""]
+    positions = class_positions(names, classes)
+    if unknown := [repr(name) for name, position in zip(names, positions, strict=True) if position < 0]:
+        raise SkyspeckError(f"{owner} has no class {', '.join(unknown)}: it knows {', '.join(classes)}")
+    return np.unique(positions)

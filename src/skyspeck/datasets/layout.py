@@ -51,7 +51,7 @@ class Inventory:
 
 
 def named_splits(found: dict[str | None, list[Path]]) -> tuple[dict[str, list[Path]], list[Path]]:
-    """Files by split, and those left over. Beside a val or test split, unplaced files are the training split."""
+    """Files by split, and those left over. Beside val or test alone, unplaced files are for training."""
     unplaced = found.get(None, [])
     splits = {split: found[split] for split in SPLITS if found.get(split)}
     if not unplaced or "train" in splits:

@@ -10,7 +10,7 @@ from skyspeck.datasets.dataset import Problem
 from skyspeck.datasets.formats.coco import parse_index
 from skyspeck.datasets.formats.labels import Labels, read_json
 from skyspeck.datasets.layout import Layout, Listing, named_splits
-from skyspeck.datasets.naming import ImageNames, split_under
+from skyspeck.datasets.naming import ImageNames, shared_depth, split_under
 
 
 def coco_layout(root: Path, indexes: list[Path], images: list[Path]) -> Layout:
@@ -64,5 +64,4 @@ def _listing(
 
 def _nearness(root: Path, index: Path, image: Path) -> tuple[bool, int]:
     """Of images with one name, the index means the one in its split, and then the one closest to it."""
-    shared = len(os.path.commonprefix([index.parts, image.parts]))
-    return split_under(root, image.parent) == split_under(root, index), shared
+    return split_under(root, image.parent) == split_under(root, index), shared_depth(index, image)

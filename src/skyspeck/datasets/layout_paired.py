@@ -1,6 +1,5 @@
 """The layout of data sets that have a label file for each image."""
 
-import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, partial
@@ -14,9 +13,9 @@ from skyspeck.datasets.formats.labels import Labels
 from skyspeck.datasets.formats.voc import read_hrsc, read_rsod, read_voc
 from skyspeck.datasets.formats.yolo import Description, find_description, may_describe, read_yolo
 from skyspeck.datasets.layout import Inventory, Layout, Listing, named_splits
-from skyspeck.datasets.naming import folded, is_role, split_under
+from skyspeck.datasets.naming import folded, is_role, shared_depth, split_under
 from skyspeck.datasets.recognise import format_of
-from skyspeck.datasets.split_lists import Sources, list_files, listed_images
+from skyspeck.datasets.split_lists import LIST_NAMES, Sources, list_files, listed_images
 
 READERS: dict[str, Callable[[Path], Labels]] = {
     "visdrone": visdrone.read_visdrone,
@@ -62,15 +61,20 @@ def paired_layout(
             Problem("no labels", each, None, f"{count} images left out") for each, count in bare.items()
         ]
     describe = cache(partial(_description, inventory.root, description))
-    problems += faults
-    return Layout(
-        name,
-        {split: partial(_listing, name, each, pairs, describe, problems) for split, each in splits.items()},
-    )
+    concerned = [(problem, _split_of(inventory.root, problem.file)) for problem in problems + faults]
+    listings: dict[str, Callable[[], Listing]] = {}
+    for split, members in splits.items():
+        own_problems = [problem for problem, where in concerned if where == split or where not in splits]
+        listings[split] = partial(_listing, name, members, pairs, describe, own_problems)
+    return Layout(name, listings)
+
+
+def _split_of(root: Path, file: Path) -> str | None:
+    return split_under(root, file if file.stem.lower() in LIST_NAMES else file.parent)
 
 
 def _pair(images: list[Path], own: list[Path], unknown: list[Path]) -> tuple[dict[Path, Path], list[Problem]]:
-    """Each image's label file: the one of its name in the matching folder, or else the only one of its name."""
+    """Each image's label file: the one of its name in the matching folder, or else the only one anywhere."""
     place = cache(lambda folder: tuple(folded(part) for part in folder.parts if not is_role(part)))
     candidates: dict[tuple[tuple[str, ...], str], list[Path]] = defaultdict(list)
     for file in (*sorted(own, key=lambda file: file.suffix.lower() != ".xml"), *unknown):
@@ -121,7 +125,7 @@ def _description(root: Path, given: Description | None, folder: Path) -> Descrip
     """The class names nearest to a folder of YOLO labels."""
     if given and given.names:
         return given
-    depth = len(folder.parts) - len(Path(os.path.commonpath([root, folder])).parts)
+    depth = len(folder.parts) - shared_depth(root, folder)
     return find_description([folder, *folder.parents[: depth + LEVELS_ABOVE]])
 
 

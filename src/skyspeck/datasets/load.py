@@ -8,12 +8,12 @@ from pathlib import Path
 
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.core.progress import Progress, silent
-from skyspeck.datasets.dataset import Dataset, Problem, class_key
+from skyspeck.datasets.dataset import Dataset, class_key
 from skyspeck.datasets.discover import discover
 from skyspeck.datasets.formats.labels import UNSCORED, Labels, UnreadableFile
+from skyspeck.datasets.images import broken_image, image_size
 from skyspeck.datasets.layout import Layout, Listing
 from skyspeck.datasets.samples import build_sample, names_a_region
-from skyspeck.media.photo import photo_size
 
 log = logging.getLogger(__name__)
 
@@ -23,18 +23,12 @@ STAND_INS = {"val": "test", "test": "val"}
 def load_dataset(
     path: str | Path, prefer: str = "train", progress: Progress = silent, insist: bool = False
 ) -> Dataset:
-    """The split `prefer`. Failing that, unless `insist`: test for val and val for test, or else everything."""
+    """The split `prefer`. Failing that, unless `insist`: val or test for each other, or else everything."""
     layout = discover(path)
     if insist and prefer not in (*layout.splits, "all"):
-        raise SkyspeckError(
-            f"{path} has no split {prefer!r}: choose from {', '.join({*layout.splits, 'all'})}"
-        )
+        raise SkyspeckError(f"{path} has no split {prefer!r}: choose from {', '.join(layout.splits)}")
     wanted = [split for split in (prefer, STAND_INS.get(prefer)) if split in layout.splits][:1]
-    parts = list(_trusted(read_splits(layout, wanted or list(layout.splits), progress), path).values())
-    if len(parts) == 1:
-        return parts[0]
-    samples = {sample.image: sample for part in parts for sample in part.samples}
-    return replace(parts[0], samples=tuple(samples.values()), problems=all_problems(parts), split="all")
+    return joined(_trusted(read_splits(layout, wanted or list(layout.splits), progress), path).values())
 
 
 def load_splits(path: str | Path, progress: Progress = silent) -> dict[str, Dataset]:
@@ -43,8 +37,14 @@ def load_splits(path: str | Path, progress: Progress = silent) -> dict[str, Data
     return _trusted(read_splits(layout, list(layout.splits), progress), path)
 
 
-def all_problems(datasets: Iterable[Dataset]) -> tuple[Problem, ...]:
-    return tuple(dict.fromkeys(problem for dataset in datasets for problem in dataset.problems))
+def joined(splits: Iterable[Dataset]) -> Dataset:
+    """Splits of one data set as one, each image once."""
+    first, *others = parts = list(splits)
+    if not others:
+        return first
+    samples = {sample.image: sample for part in parts for sample in part.samples}
+    problems = dict.fromkeys(problem for part in parts for problem in part.problems)
+    return replace(first, samples=tuple(samples.values()), problems=tuple(problems), split="all")
 
 
 def read_splits(layout: Layout, splits: Sequence[str], progress: Progress) -> dict[str, Dataset]:
@@ -57,7 +57,7 @@ def read_splits(layout: Layout, splits: Sequence[str], progress: Progress) -> di
         progress("reading labels", done, total)
         try:
             labels = read_labels()
-            read[split].append((image, photo_size(image), labels))
+            read[split].append((image, image_size(image), labels))
         except UnreadableFile as error:
             listings[split].problems.append(error.problem)
         except SkyspeckError as error:
@@ -75,10 +75,6 @@ def read_splits(layout: Layout, splits: Sequence[str], progress: Progress) -> di
         numbers = tuple(dict.fromkeys(listing.classes))
         datasets[split] = Dataset(layout.format, classes, samples, problems, split, numbers)
     return datasets
-
-
-def broken_image(image: Path, error: SkyspeckError | str) -> Problem:
-    return Problem("broken image", image, None, str(error).removeprefix(str(image)).strip(": "), "lost")
 
 
 def _listing(layout: Layout, split: str) -> Listing:
@@ -103,7 +99,7 @@ def _classes(declared: list[str], used: set[str]) -> tuple[tuple[str, ...], dict
 
 def _trusted(splits: dict[str, Dataset], path: str | Path) -> dict[str, Dataset]:
     """Stops at labels that cannot be read, and says what else was wrong."""
-    problems = all_problems(splits.values())
+    problems = joined(splits.values()).problems
     if fatal := [problem for problem in problems if problem.effect == "fatal"]:
         more = f" (and {len(fatal) - 1} more: `skyspeck check` lists them)" if len(fatal) > 1 else ""
         raise SkyspeckError(f"{fatal[0]}{more}")

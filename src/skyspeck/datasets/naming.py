@@ -1,5 +1,6 @@
 """What the names of folders and files say: their role, their split, and which image a name means."""
 
+import itertools
 import re
 import unicodedata
 from collections import defaultdict
@@ -55,13 +56,26 @@ def home_of(folder: Path) -> Path:
     return folder
 
 
+def shared_depth(a: Path, b: Path) -> int:
+    """How many leading parts two paths share."""
+    return len(
+        list(itertools.takewhile(lambda pair: pair[0] == pair[1], zip(a.parts, b.parts, strict=False)))
+    )
+
+
 def path_parts(name: str) -> list[str]:
     """The parts of a path written on any system."""
     return [part for part in name.replace("\\", "/").split("/") if part not in ("", ".")]
 
 
+def _in_other_splits(name: str, image: Path) -> bool:
+    folders = (path_parts(name)[-3:-1], image.parts[-3:-1])
+    named, actual = (set(filter(None, map(split_named, each))) for each in folders)
+    return bool(named and actual and not named & actual)
+
+
 class ImageNames:
-    """Finds images by the names that index and result files give them, on whichever machine they were made."""
+    """Finds images by the names in index and result files, on whichever machine those were made."""
 
     def __init__(self, images: Iterable[Path]) -> None:
         self.by_ending: dict[tuple[str, ...], list[Path]] = defaultdict(list)
@@ -81,7 +95,12 @@ class ImageNames:
         best: dict[Path, int] = defaultdict(int)
         for depth, image in fits.values():
             best[image] = max(best[image], depth)
-        return {name: image for name, (depth, image) in fits.items() if depth == best[image]}
+        deepest = max(best.values(), default=0)
+        return {
+            name: image
+            for name, (depth, image) in fits.items()
+            if depth == best[image] and (depth == deepest or not _in_other_splits(name, image))
+        }
 
     def _fit(
         self, name: str, source: Path, nearness: Callable[[Path], Sequence[int]]

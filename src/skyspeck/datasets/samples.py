@@ -5,11 +5,13 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import ExifTags
 
 from skyspeck.core.boxes import area, centres, intersection
+from skyspeck.core.errors import SkyspeckError
 from skyspeck.datasets.dataset import EVERY_CLASS, Sample, class_key
 from skyspeck.datasets.formats.labels import UNSCORED, Labels
+from skyspeck.media.photo import open_photo
 
 EDGE_TOLERANCE = 1.0  # pixels by which a box may pass the edge unremarked: some tools count from 1
 
@@ -71,7 +73,7 @@ def _usable(boxes: np.ndarray, ids: np.ndarray, size: tuple[int, int], labels: L
 
 
 def _regions(boxes: np.ndarray, ids: np.ndarray, classes: int) -> tuple[np.ndarray, np.ndarray | None]:
-    """A crowd that is repeated for every class, which is how COCO says "ignore all here", becomes one region."""
+    """A crowd that is repeated for every class becomes one region that hides all."""
     if (ids == EVERY_CLASS).all():
         return boxes, None
     hidden: dict[tuple[float, ...], set[int]] = {}
@@ -90,7 +92,7 @@ def _fitted(boxes: np.ndarray, image: Path, size: tuple[int, int], labels: Label
     width, height = labels.size
     sizes = f"the labels say {width:g}x{height:g}, but {image.name} is {size[0]}x{size[1]}"
     fit_stated = (boxes[:, 2:] <= np.add(labels.size, EDGE_TOLERANCE)).all()
-    if fit_stated and (height, width) == size and (orientation := _orientation(image)) > 4:
+    if fit_stated and (height, width) == size and (orientation := _orientation(image)) in (5, 6, 7, 8):
         labels.report(
             "labels not upright", None, f"{sizes} once its EXIF turns it; the boxes were turned too"
         )
@@ -109,7 +111,7 @@ def _fitted(boxes: np.ndarray, image: Path, size: tuple[int, int], labels: Label
 
 def _orientation(image: Path) -> int:
     try:
-        with Image.open(image) as opened:
+        with open_photo(image) as opened:
             return opened.getexif().get(ExifTags.Base.Orientation, 1)
-    except (OSError, Image.DecompressionBombError):  # a raster, which has no such tag
+    except SkyspeckError:  # a raster, which has no such tag
         return 1

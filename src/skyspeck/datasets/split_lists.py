@@ -3,13 +3,13 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from skyspeck.datasets.dataset import Problem
 from skyspeck.datasets.formats.labels import read_lines
 from skyspeck.datasets.formats.yolo import Description
-from skyspeck.datasets.naming import SPLITS, ImageNames, folded, path_parts, split_named
+from skyspeck.datasets.naming import SPLITS, ImageNames, folded, path_parts, shared_depth, split_named
 
 Sources = Mapping[str, list[Path]]  # each split's folders of images, and files that list images
 
@@ -36,7 +36,7 @@ def listed_images(sources: Sources, images: list[Path]) -> tuple[dict[str, list[
                 splits[split] |= dict.fromkeys(image for image in images if image.is_relative_to(source))
                 continue
             lines = read_lines(source)
-            found = names().match((line for _, line in lines), source, lambda image: _nearness(source, image))  # noqa: B023
+            found = names().match((line for _, line in lines), source, partial(_nearness, source))
             missing = [(number, line) for number, line in lines if line not in found]
             problems += [
                 Problem("missing image", source, n, f"no labelled {line!r}", "lost") for n, line in missing
@@ -48,7 +48,7 @@ def listed_images(sources: Sources, images: list[Path]) -> tuple[dict[str, list[
 
 def _nearness(source: Path, image: Path) -> tuple[int, bool]:
     in_split = split_named(source.stem) in map(split_named, image.parts[-3:-1])
-    return len(os.path.commonprefix([source.parts, image.parts])), in_split
+    return shared_depth(source, image), in_split
 
 
 def described_sources(description: Description, folder: Path) -> tuple[Sources, list[Problem]]:
@@ -63,7 +63,7 @@ def described_sources(description: Description, folder: Path) -> tuple[Sources, 
                 sources[split].append(source)
             else:
                 detail = f"{split} is said to be {entry!r}, which was not found"
-                problems.append(Problem("missing split", description.file or folder, None, detail))
+                problems.append(Problem("missing split", Path(description.origin), None, detail))
     return sources, problems
 
 

@@ -9,8 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skyspeck.core.boxes import centres
+from skyspeck.core.suppression import points_in_boxes
+
 LEAST_OVERLAP = 0.5
-PAIRS_AT_ONCE = 1 << 16  # few enough to stay in the processor's cache
+FARTHEST = 2.0**18  # pixels; boxes beyond are still compared, only less selectively
+SLACK = np.array([-0.5, -0.5, 0.5, 0.5])  # keeps a centre that lies on an edge, whatever the rounding
 
 
 class Pairs(NamedTuple):
@@ -31,25 +35,18 @@ def overlapping(
 ) -> Pairs:
     """Rows of `inner`, rows of `outer` and their `measure`, wherever that is at least one half in one group.
 
-    With `iou` or `coverage` at one half, the centre of the inner box lies in the outer box. So the inner
-    boxes are sorted by group and centre, and each outer box looks only at the stretch that it spans.
+    With `iou` or `coverage` at one half, the centre of the inner box lies in the outer box. The groups are
+    laid side by side, so that one search for points in boxes serves them all.
     """
-    keys = inner_groups + 1j * (inner[:, 0] + inner[:, 2]) / 2  # complex numbers sort by real part first
-    order = np.argsort(keys)
-    keys = keys[order]
-    starts = np.searchsorted(keys, outer_groups + 1j * (outer[:, 0] - 1e-6))
-    counts = (np.searchsorted(keys, outer_groups + 1j * (outer[:, 2] + 1e-6)) - starts).clip(min=0)
-    chunks = np.flatnonzero(np.diff(counts.cumsum() // PAIRS_AT_ONCE)) + 1
-    parts = []
-    for rows in np.split(np.arange(len(outer)), chunks):
-        spans = counts[rows]
-        outer_rows = np.repeat(rows, spans)
-        inner_rows = order[
-            np.arange(len(outer_rows)) + np.repeat(starts[rows] - spans.cumsum() + spans, spans)
-        ]
-        overlaps = measure(inner.take(inner_rows, axis=0), outer.take(outer_rows, axis=0))
-        parts.append(Pairs(inner_rows, outer_rows, overlaps).take(np.flatnonzero(overlaps >= LEAST_OVERLAP)))
-    return Pairs(*map(np.concatenate, zip(*parts, strict=True)))
+    points, spans = (
+        centres(inner.astype(float)).clip(-FARTHEST, FARTHEST),
+        outer.clip(-FARTHEST, FARTHEST) + SLACK,
+    )
+    points[:, 0] += inner_groups * 4.0 * FARTHEST
+    spans[:, ::2] += outer_groups[:, None] * 4.0 * FARTHEST
+    outer_rows, inner_rows = points_in_boxes(spans, points)
+    overlaps = measure(inner.take(inner_rows, axis=0), outer.take(outer_rows, axis=0))
+    return Pairs(inner_rows, outer_rows, overlaps).take(np.flatnonzero(overlaps >= LEAST_OVERLAP))
 
 
 def by_preference(pairs: Pairs, last_resort: np.ndarray) -> Pairs:

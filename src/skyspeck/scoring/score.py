@@ -9,13 +9,11 @@ import numpy as np
 from skyspeck.core.card import Card
 from skyspeck.core.detections import Detections
 from skyspeck.core.errors import SkyspeckError
-from skyspeck.datasets.dataset import Dataset, object_sizes
+from skyspeck.datasets.dataset import SIZE_BANDS, Dataset, object_sizes, within
 from skyspeck.scoring.contest import Contest, stage
 from skyspeck.scoring.curves import DRAWN_RECALLS, Curve, best_threshold
 from skyspeck.scoring.matching import by_preference, match
 from skyspeck.scoring.protocols import AT_50, AT_75, protocol_named
-
-SIZE_BANDS = {"<8": (0, 8), "8-16": (8, 16), "16-32": (16, 32), "32-96": (32, 96), "96+": (96, np.inf)}
 
 
 @dataclass(frozen=True)
@@ -45,6 +43,10 @@ class Score(Figures):
     contest: Contest = field(repr=False, compare=False)
     chosen: np.ndarray = field(repr=False, compare=False)  # the label that each detection took at IoU 0.5
 
+    @property
+    def dataset(self) -> Dataset:
+        return self.contest.dataset
+
     def to_json(self) -> dict[str, Any]:
         plain = ("protocol", "images", *Figures.__annotations__, "best_threshold", "cap")
         return {
@@ -68,12 +70,16 @@ class Tally(NamedTuple):
 
 
 def score(
-    dataset: Dataset, detections: Sequence[Detections], protocol: str = "coco", as_ordered: bool = False
+    dataset: Dataset,
+    detections: Sequence[Detections],
+    protocol: str = "coco",
+    as_ordered: bool = False,
+    threshold: float | None = None,
 ) -> Score:
     """Scores one `Detections` for each sample. Classes are matched by name; unknown ones are passed over.
 
     The visdrone protocol keeps each image's 500 best, or with `as_ordered` its first 500, as the official
-    toolkit does with a submitted file.
+    toolkit does with a submitted file. A `threshold` stands in for the confidence of best F1.
     """
     if not dataset.samples:
         raise SkyspeckError("there are no images to score")
@@ -82,7 +88,8 @@ def score(
     rows = [np.flatnonzero(found.class_ids == class_id) for class_id in range(len(dataset.classes))]
     whole = _tally(contest, rows, (0, np.inf))
     best = best_threshold(found.scores[whole.judged], whole.correct[whole.judged], whole.objects.sum())
-    threshold = Card.threshold if best is None else best
+    if threshold is None:
+        threshold = Card.threshold if best is None else best
     confident = found.scores >= threshold
     labelled = {name: index for index, name in enumerate(dataset.classes) if whole.objects[index]}
 
@@ -94,7 +101,7 @@ def score(
         return _figures(whole.objects[index], whole.aps[:, index], whole, kept)
 
     sizes = object_sizes(contest.labels.boxes[contest.labels.counted])
-    bands = {name: band for name, band in SIZE_BANDS.items() if _within(sizes, band).any()}
+    bands = {name: band for name, band in SIZE_BANDS.items() if within(sizes, band).any()}
     return Score(
         **asdict(pooled(whole)),
         protocol=protocol,
@@ -113,18 +120,14 @@ def score(
     )
 
 
-def _within(sizes: np.ndarray, band: tuple[float, float]) -> np.ndarray:
-    return (sizes >= band[0]) & (sizes < band[1])
-
-
 def _tally(contest: Contest, class_rows: list[np.ndarray], band: tuple[float, float]) -> Tally:
     """As COCO does it: a detection is excused if it takes a label of another size, or none and is of one."""
     labels, found, protocol = contest.labels, contest.found, contest.protocol
-    counted = labels.counted & _within(object_sizes(labels.boxes), band)
+    counted = labels.counted & within(object_sizes(labels.boxes), band)
     objects = np.bincount(labels.class_ids[counted], minlength=len(class_rows))
     wanted = counted & ~labels.shared
     pairs = by_preference(contest.pairs, ~wanted)
-    in_band = _within(object_sizes(found.boxes), band)
+    in_band = within(object_sizes(found.boxes), band)
     curves, outcomes = [], []
     for threshold in protocol.thresholds:
         chosen = match(pairs, threshold, labels.shared, len(in_band))

@@ -80,9 +80,9 @@ def read_text(path: Path, limit: int = LABEL_FILE_LIMIT) -> str:
         raise UnreadableFile(path, line, "it is not UTF-8 text: save it again as UTF-8") from error
 
 
-def read_lines(path: Path, comments: bool = True) -> list[tuple[int, str]]:
+def read_lines(path: Path, comments: bool = True, limit: int = LABEL_FILE_LIMIT) -> list[tuple[int, str]]:
     """Each line that holds something, stripped, with its number."""
-    lines = enumerate(map(str.strip, read_text(path).splitlines()), start=1)
+    lines = enumerate(map(str.strip, read_text(path, limit).splitlines()), start=1)
     return [(number, line) for number, line in lines if line and not (comments and line[0] == "#")]
 
 

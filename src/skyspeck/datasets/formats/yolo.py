@@ -30,7 +30,7 @@ LARGEST_FRACTION = 2.0  # a box may hang over the edge, but more than this is in
 class Description:
     """What `data.yaml` or `classes.txt` says. Other keys, such as `download`, are never acted on."""
 
-    file: Path | None = None
+    origin: Path | str = ""
     names: Mapping[float, str] = field(default_factory=dict)
     base: str = ""
     sources: Mapping[str, list[str]] = field(default_factory=dict)  # each split's folders or image lists
@@ -52,7 +52,9 @@ def _label(line: str, description: Description) -> Label:
     if number < 0 or not number.is_integer():
         raise ValueError(f"{number:g} is not a class number")
     if description.names and number not in description.names:
-        raise ValueError(f"class {number:g} is not among the {len(description.names)} in {description.file}")
+        raise ValueError(
+            f"class {number:g} is not among the {len(description.names)} in {description.origin}"
+        )
     if len(values) == 4:
         x, y, width, height = values
         box = [x - width / 2, y - height / 2, x + width / 2, y + height / 2]

@@ -1,0 +1,45 @@
+"""Writing a labelled data set in another format."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from skyspeck.core.errors import SkyspeckError
+from skyspeck.core.files import output_folder
+from skyspeck.core.progress import Progress, silent
+from skyspeck.datasets.dataset import Problem
+from skyspeck.datasets.load import joined, load_splits
+from skyspeck.output.labels.conversion import TARGETS, losses, write_dataset
+from skyspeck.output.labels.folder import staged
+
+
+@dataclass(frozen=True)
+class Conversion:
+    folder: Path
+    images: int
+    objects: int
+    losses: list[str]  # what the copy lacks, one line for each
+    failures: list[Problem]  # the images that were left out
+
+
+def convert(
+    data: str | Path,
+    to: str,
+    out: str | Path | None = None,
+    *,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> Conversion:
+    """Copy every split's images to `out`, with labels as yolo, coco or voc."""
+    if to not in TARGETS:
+        raise SkyspeckError(f"--to is {', '.join(TARGETS)}, not {to!r}")
+    folder = output_folder(out, "convert", TARGETS[to].results, overwrite)
+    splits = load_splits(data, progress)
+    whole = joined(splits.values())
+    sources = {each.resolve() for each in {Path(data), *(sample.image.parent for sample in whole.samples)}}
+    replaced = [(folder / name).resolve() for name in TARGETS[to].results]
+    if any(new.is_relative_to(old) or old.is_relative_to(new) for old in sources for new in replaced):
+        raise SkyspeckError(f"{folder} overlaps the data's own folders: choose an --out outside them")
+    with staged(folder) as scratch:
+        write_dataset(scratch, splits, to, progress)
+    objects = sum(whole.class_counts().values())
+    return Conversion(folder, len(whole.samples), objects, losses(splits, to), whole.failures)

@@ -1,0 +1,85 @@
+"""Reading result files, ours or another tool's, as detections on a dataset's images."""
+
+import logging
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from skyspeck.core.detections import Detections
+from skyspeck.core.errors import SkyspeckError
+from skyspeck.datasets.dataset import Dataset
+from skyspeck.datasets.formats.labels import (
+    UNSCORED,
+    Labels,
+    quoted,
+)
+from skyspeck.datasets.formats.yolo import may_describe
+from skyspeck.datasets.naming import ImageNames
+from skyspeck.datasets.recognise import by_format
+from skyspeck.datasets.samples import pixel_boxes
+from skyspeck.media.sources import files_under
+from skyspeck.output.labels.result_formats import CLASS_FILE, Named, coco, per_class, per_image, table
+from skyspeck.output.results import COCO_RESULTS, YOLO_SCORED
+
+log = logging.getLogger(__name__)
+
+KNOWN = "detections.csv, COCO JSON, or a folder of VisDrone, YOLO, DOTA or VOC result files"
+
+
+class Results(NamedTuple):
+    detections: list[Detections]  # one for each sample
+    as_ordered: bool  # a VisDrone submission, in which the order of the rows counts
+
+
+def read_results(path: Path, dataset: Dataset) -> Results:
+    if not path.exists():
+        raise SkyspeckError(f"{path} does not exist")
+    if path.is_dir():
+        own = (path / name for name in ("detections.csv", COCO_RESULTS, YOLO_SCORED))
+        path = next((each for each in own if each.exists()), path)
+    files = files_under(path, {".txt", ".json", ".csv"}) if path.is_dir() else [path]
+    texts = [file for file in files if file.suffix.lower() == ".txt" and not may_describe(file)]
+    formats = by_format(texts)
+    whole = [file for file in files if file.suffix.lower() in (".csv", ".json")]
+    if class_files := [file for file in texts if CLASS_FILE.fullmatch(file.stem)]:
+        named = per_class(class_files)
+    elif "visdrone" in formats or "yolo" in formats or (texts and not whole):
+        named = per_image(path, formats, dataset)
+    elif len(whole) == 1:
+        named = table(whole[0]) if whole[0].suffix.lower() == ".csv" else coco(whole[0], dataset)
+    else:
+        raise SkyspeckError(f"{path} holds {'several' if whole else 'no'} result files: expected {KNOWN}")
+    return Results(_detections(path, named, dataset), "visdrone" in formats and not class_files)
+
+
+def _detections(path: Path, named: Named, dataset: Dataset) -> list[Detections]:
+    if problem := next((problem for labels in named.values() for problem in labels.problems), None):
+        raise SkyspeckError(str(problem))
+    images = ImageNames(sample.image for sample in dataset.samples).match(named, path)
+    if named and not images:
+        example = dataset.samples[0].image.name
+        raise SkyspeckError(
+            f"{path} is about other images: {quoted(next(iter(named)))}, not such as {example!r}"
+        )
+    rows: dict[Path, str] = {}
+    for name, image in images.items():
+        if (other := rows.setdefault(image, name)) != name:
+            raise SkyspeckError(f"{path}: both {other!r} and {name!r} could mean {image}")
+    if strangers := len(named) - len(images):
+        log.warning("%s also has results for %d images outside the data scored; passed over", path, strangers)
+    if absent := len(dataset.samples) - len(images):
+        log.warning(
+            "%d of %d images have no results; their objects count as missed", absent, len(dataset.samples)
+        )
+    ids: dict[str, int] = {}
+    parts = []
+    for sample in dataset.samples:
+        labels = named[rows[sample.image]] if sample.image in rows else Labels(path)
+        scores = np.array([row.score for row in labels.rows], float)  # None becomes NaN
+        class_ids = np.array([ids.setdefault(row.name, len(ids)) for row in labels.rows], np.int64)
+        parts.append((pixel_boxes(labels, (sample.width, sample.height)), scores, class_ids))
+    if any(np.isnan(scores).any() for _, scores, _ in parts):
+        log.warning("rows of %s have no score and count as certain, which lowers AP", path)
+    classes = tuple("others" if name == UNSCORED else name for name in ids)
+    return [Detections(boxes, np.nan_to_num(scores, nan=1), each, classes) for boxes, scores, each in parts]
