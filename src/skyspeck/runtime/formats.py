@@ -13,11 +13,11 @@ PICKLE_STARTS = (b"PK\x03\x04", b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x0
 
 
 def names_a_file(model: str | Path) -> bool:
-    """As opposed to an architecture, whose name has neither a dot nor a folder."""
+    """As opposed to an architecture, whose name has neither a suffix nor a folder."""
     path = Path(model)
     return (
         model in BUNDLED
-        or bool(path.suffix)
+        or path.suffix[1:2].isalpha()
         or len(path.parts) > 1
         or path.is_file()
         or any(path.glob("model.*"))

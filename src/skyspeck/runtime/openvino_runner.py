@@ -40,10 +40,14 @@ def import_openvino() -> ModuleType:
 
 class OpenVinoRunner:
     def __init__(self, path: Path, threads: int | None = None) -> None:
-        self.core = import_openvino().Core()
+        openvino = import_openvino()
+        self.core = openvino.Core()
+        # Left to itself, OpenVINO would offer a damaged file to its readers of every other framework.
+        self._readers = openvino.frontend.FrontEndManager()
+        reader = self._readers.load_by_framework("onnx" if path.suffix.lower() == ".onnx" else "ir")
         try:
-            self.model = self.core.read_model(path)
-        except RuntimeError as error:
+            self.model = reader.convert(reader.load(str(path)))
+        except Exception as error:  # its readers' errors share no narrower type
             raise UnusableModel(
                 "is not a model that OpenVINO can read: is it damaged or cut short?"
             ) from error

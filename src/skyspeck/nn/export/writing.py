@@ -8,6 +8,7 @@ import numpy as np
 import onnx
 
 from skyspeck.core.card import Card
+from skyspeck.core.cost import ARCHITECTURE_CLASSES
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.nn.checkpoint import load_model
 from skyspeck.nn.export.float16 import to_float16
@@ -21,8 +22,6 @@ from skyspeck.runtime.models import open_model
 from skyspeck.runtime.runner import Runner
 
 logger = logging.getLogger(__name__)
-
-ARCHITECTURE_CLASSES = 10
 
 
 @dataclass(frozen=True)
