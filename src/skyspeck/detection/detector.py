@@ -15,7 +15,8 @@ from skyspeck.core.detections import Detections
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.core.progress import Progress, silent
 from skyspeck.core.suppression import VOTER_SHARE, lowest_useful_score, one_class_each, suppress
-from skyspeck.detection.choices import chosen_classes, chosen_conf, chosen_scale
+from skyspeck.datasets.dataset import chosen_classes
+from skyspeck.detection.choices import chosen_conf, chosen_scale
 from skyspeck.detection.network import SharedNetwork
 from skyspeck.detection.parallel import in_threads
 from skyspeck.detection.scale import search

@@ -22,6 +22,7 @@ from skyspeck.media.frame import is_raster, open_frame
 from skyspeck.media.photo import save_photo
 from skyspeck.media.photo_pose import read_pose
 from skyspeck.media.sources import RESULTS_MARK, Source, find_sources
+from skyspeck.media.video import is_video
 from skyspeck.output.detect_files import checked_formats, result_names, write_results
 from skyspeck.output.drawing import draw as draw_boxes
 from skyspeck.output.journal import Entry, Journal, identity_of
@@ -69,6 +70,8 @@ def detect(
     """
     failures: list[str] = []
     files = find_sources(sources, problems=failures)
+    if all(is_video(str(file.path)) for file in files):
+        raise SkyspeckError(f"{files[0].path} is a video: use skyspeck track")
     overrides = Overrides(height, pitch, yaw, fov, terrain, takeoff)
     with ExitStack() as stack:
         if cluster:
