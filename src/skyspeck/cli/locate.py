@@ -1,3 +1,5 @@
+"""skyspeck locate"""
+
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated

@@ -1,19 +1,23 @@
 """A camera above the ground: from pixels to places, and back."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from skyspeck.core.boxes import centres, sizes
 from skyspeck.geo.overrides import NO_OVERRIDES, Overrides
-from skyspeck.geo.plane import Plane
-from skyspeck.media.lens import Lens, Size, to_sensor
+from skyspeck.media.lens import Lens, to_sensor
+from skyspeck.media.plane import Plane
 from skyspeck.media.pose import LOWEST_HEIGHT, LOWEST_RAY, TILT_ERROR, TOO_LOW, NoPosition, Pose
+from skyspeck.media.resizing import Size
 
 if TYPE_CHECKING:
     from skyspeck.geo.terrain import Terrain
+
+USEFUL_SLOPE = 3.5  # metres out for each metre down, beyond which views are not matched or drawn
 
 # Standard deviations of the drop from the camera to a spot.
 HEIGHT_ERROR = 1.0  # metres: the barometer, or a terrain model
@@ -34,9 +38,7 @@ class Camera:
     height_error: float = HEIGHT_ERROR
 
     @classmethod
-    def from_pose(
-        cls, pose: Pose, size: Size, overrides: Overrides = NO_OVERRIDES, plane: Plane | None = None
-    ) -> "Camera":
+    def from_pose(cls, pose: Pose, size: Size, overrides: Overrides = NO_OVERRIDES) -> "Camera":
         """Raises NoPosition where the pose is incomplete or not above the ground."""
         pose, terrain = overrides.apply(pose), overrides.open_terrain()
         pose.require("lon")  # no option mends this one, so the others are not worth listing
@@ -49,21 +51,22 @@ class Camera:
             raise NoPosition(TOO_LOW)
         else:
             up_error = 0.0
-        plane = plane or Plane(pose.lon, pose.lat)
-        position = np.append(plane.metres(np.array([pose.lon, pose.lat])), up)
+        plane, position = Plane(pose.lon, pose.lat), np.array([0.0, 0.0, up])
         rotation = gimbal_rotation(pose.yaw, pose.pitch, pose.roll)
         return cls(
             pose, pose.lens, size, plane, position, rotation, terrain, math.hypot(HEIGHT_ERROR, up_error)
         )
 
-    def rays(self, pixels: np.ndarray) -> np.ndarray:
-        """Lines of sight `[N, 3]`, each one unit deep along the optical axis."""
-        directions = self.lens.directions(pixels, self.size, self.pose.orientation)
-        return directions @ self.rotation[:, :2].T + self.rotation[:, 2]
+    def in_plane(self, plane: Plane) -> "Camera":
+        place = plane.metres(self.plane.lonlat(self.position[:2]))
+        return replace(self, plane=plane, position=np.append(place, self.position[2]))
+
+    def directions(self, pixels: np.ndarray) -> np.ndarray:
+        return self.lens.directions(pixels, self.size, self.pose.orientation)
 
     def slopes(self, pixels: np.ndarray) -> np.ndarray:
         """Metres east and north for each metre of drop, `[N, 2]`; NaN near or above the horizon."""
-        rays = self.rays(pixels)
+        rays = self.directions(pixels) @ self.rotation[:, :2].T + self.rotation[:, 2]
         steep = -rays[:, 2] >= math.sin(math.radians(LOWEST_RAY)) * np.linalg.norm(rays, axis=1)
         return rays[:, :2] / np.where(steep, -rays[:, 2], np.nan)[:, None]
 
@@ -81,6 +84,19 @@ class Camera:
         local = (places - self.position) @ self.rotation
         directions = local[:, :2] / np.where(local[:, 2:] > 0, local[:, 2:], np.nan)
         return self.lens.pixels(directions, self.size, self.pose.orientation)
+
+    def sees(self, places: np.ndarray, margin: float = 0.0) -> np.ndarray:
+        """Whether each place lies in the image, by at least `margin` pixels."""
+        pixels = self.project(places)
+        return ((pixels >= margin) & (pixels <= np.subtract(self.size, margin))).all(1)
+
+    @cached_property
+    def footprint(self) -> np.ndarray:
+        """Places `[N, 3]` spread over the ground in view, out to where detail is lost; perhaps none."""
+        grid = np.stack(np.meshgrid(*(np.linspace(0, side, 7) for side in self.size)), -1).reshape(-1, 2)
+        places = self.ground(grid)
+        reach = np.linalg.norm(places[:, :2] - self.position[:2], axis=1)
+        return places[reach <= USEFUL_SLOPE * (self.position[2] - places[:, 2])]
 
     def resolution(self, places: np.ndarray) -> np.ndarray:
         """Metres a pixel at each place, across the line of sight."""

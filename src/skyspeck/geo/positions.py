@@ -7,8 +7,8 @@ import numpy as np
 
 from skyspeck.geo.camera import Camera
 from skyspeck.geo.overrides import NO_OVERRIDES, Overrides
-from skyspeck.media.lens import Size
 from skyspeck.media.pose import NEAR_HORIZON, NoPosition, Pose
+from skyspeck.media.resizing import Size
 
 OFF_TERRAIN = "the line of sight does not meet the terrain model"
 

@@ -13,7 +13,7 @@ from rasterio.windows import Window
 from scipy.ndimage import map_coordinates
 
 from skyspeck.core.errors import SkyspeckError
-from skyspeck.geo.plane import Plane
+from skyspeck.media.plane import Plane
 from skyspeck.media.pose import LOWEST_HEIGHT, NoPosition, Pose
 from skyspeck.media.srt import METRES_A_FOOT
 
@@ -28,7 +28,7 @@ class Terrain:
         self.path, self._lock = path, Lock()
         try:
             with warnings.catch_warnings(action="ignore"):  # of a missing georeference, refused below
-                self._raster = rasterio.open(path)
+                self._raster = rasterio.open(path, driver="GTiff")  # other formats can name a URL
         except RasterioError as error:
             raise SkyspeckError(f"{path} is not a readable terrain model: {error}") from error
         crs = self._raster.crs
@@ -62,7 +62,7 @@ class Terrain:
         return elevation, error
 
     def drops(self, plane: Plane, camera: np.ndarray, slopes: np.ndarray) -> np.ndarray:
-        """How far each line of sight falls before it first meets the ground, `[N]`; NaN where it never does."""
+        """How far each line of sight falls before it meets the ground, `[N]`; NaN if it never does."""
         drops = np.full(len(slopes), np.nan)
         sound = np.flatnonzero(np.isfinite(slopes[:, 0]))
         for start in range(0, len(sound), RAYS_AT_ONCE):

@@ -37,7 +37,8 @@ def locate(
     Raises SkyspeckError, with the reason, where the pose is incomplete or the geometry is unsound.
     """
     overrides = Overrides(height, pitch, yaw, fov, terrain, takeoff)
-    frame, pixel = open_frame(Path(photo)), np.array([[x, y]], float)
+    with open_frame(Path(photo)) as frame:
+        pixel = np.array([[x, y]], float)
     if not (0 <= x <= frame.width and 0 <= y <= frame.height):
         raise SkyspeckError(
             f"{x:g}, {y:g} lies outside {photo}, which is {frame.width} by {frame.height} pixels"

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from skyspeck.media.resizing import Size
+
 FILM_DIAGONAL = math.hypot(36, 24)  # millimetres; equivalent focal lengths keep the diagonal's angle
 UNDISTORTION_STEPS = 40
 
@@ -19,8 +21,6 @@ _TO_SENSOR = {
     7: ((0, -1), (-1, 0)),
     8: ((0, -1), (1, 0)),
 }
-
-Size = tuple[int, int]  # upright width and height
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,9 @@
 """A photo's pose, from EXIF and from the XMP that DJI's drones write."""
 
+import functools
+import logging
 import math
 import struct
-import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -11,16 +12,22 @@ from typing import Any
 from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
 
-from skyspeck.core.errors import SkyspeckError
-from skyspeck.media.lens import Lens, Size
-from skyspeck.media.pose import NoPosition, Pose, gimbal_angles, gps_fix, number
+from skyspeck.media.lens import Lens
+from skyspeck.media.photo import open_photo
+from skyspeck.media.pose import NoPosition, Pose, gimbal_angles, gps_fix, number, wrapped
+from skyspeck.media.resizing import Size
 from skyspeck.media.xmp import xmp_properties
+
+log = logging.getLogger(__name__)
 
 RTK_FIXED = "50"
 RTK_ERROR = 0.1  # metres, with the offsets of antenna and shutter
 AIRCRAFT_YAW_ERROR = 6.0  # degrees, where the aircraft's heading stands for the camera's
 # The Mini family's gimbal cannot pan. It points where the aircraft does, and its yaw is written as 0.
 FIXED_YAW_CAMERAS = ("FC7203", "FC7303", "FC7503", "FC7703")
+# This viewer turns a photo's pixels, keeps the gimbal's angles, and signs the XMP. It makes no other edit.
+# After a quarter turn the shape no longer fits the tags; after a half turn the signature is the only sign.
+TURNING_TOOL = "Windows Photo Viewer"
 ONE_INCH_WIDTH = 5472  # DJI's 3:2 sensor, which also writes 16:9 at this width and 4:3 at the next
 ONE_INCH_CROPS = (ONE_INCH_WIDTH, 4864)
 
@@ -29,11 +36,8 @@ Tags = Mapping[int, Any]
 
 def read_pose(path: Path) -> Pose:
     """The pose in a photo's header. What is missing or damaged is left unknown."""
-    try:
-        with Image.open(path) as image:
-            return image_pose(image)
-    except (OSError, Image.DecompressionBombError) as error:
-        raise SkyspeckError(f"{path} is not a readable image: {error}") from error
+    with open_photo(path) as image:
+        return image_pose(image)
 
 
 def photo_ground_resolution(image: Image.Image) -> float | None:
@@ -64,23 +68,33 @@ def image_pose(image: Image.Image) -> Pose:
     )
     if not yaw and str(main.get(Base.Model)).startswith(FIXED_YAW_CAMERAS):
         pose = replace(pose, yaw=number(xmp.get("FlightYawDegree"), 720), yaw_error=AIRCRAFT_YAW_ERROR)
+    if TURNING_TOOL in xmp.get("CreatorTool", "") and pose.yaw is not None and (pose.tilt or 0) < 10:
+        _warn_of_turned_photos()
+        pose = replace(pose, yaw=wrapped(pose.yaw + 180), pitch=pitch and -180 - pitch, roll=-roll)
     if xmp.get("RtkFlag") == RTK_FIXED:
         pose = replace(pose, gps_error=RTK_ERROR, altitude_error=RTK_ERROR)
     return pose
 
 
+@functools.cache
+def _warn_of_turned_photos() -> None:
+    log.warning("photos that %s saved are taken to have been turned upside down in it", TURNING_TOOL)
+
+
 def _exif_blocks(image: Image.Image) -> tuple[Tags, Tags, Tags]:
+    if image.format == "PNG" and "exif" not in image.info:  # Pillow would decode it, to look for a late tag
+        return {}, {}, {}
     try:
-        with warnings.catch_warnings(action="ignore"):  # Pillow warns of each damaged tag that it skips
-            main = image.getexif()
-            return dict(main), main.get_ifd(IFD.Exif), main.get_ifd(IFD.GPSInfo)
+        main = image.getexif()
+        return dict(main), main.get_ifd(IFD.Exif), main.get_ifd(IFD.GPSInfo)
     except (OSError, SyntaxError, ValueError, TypeError, struct.error):
         return {}, {}, {}
 
 
 def _stored_size(image: Image.Image, main: Tags) -> Size:
     """Pillow gives a TIFF's size upright, and every other format's as stored."""
-    return (main[Base.ImageWidth], main[Base.ImageLength]) if image.format == "TIFF" else image.size
+    turned = image.format == "TIFF" and main.get(Base.Orientation) in (5, 6, 7, 8)
+    return (image.height, image.width) if turned else image.size
 
 
 def _exif_fix(gps: Tags) -> tuple[float, float] | None:

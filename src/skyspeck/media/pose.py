@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass
 
 from skyspeck.core.errors import SkyspeckError
-from skyspeck.media.lens import Lens, Size
+from skyspeck.media.lens import Lens
+from skyspeck.media.resizing import Size
 
 LOWEST_RAY = 10.0  # degrees under the horizon; there one degree of pitch moves a spot by half the height
 LOWEST_HEIGHT = 0.5  # metres

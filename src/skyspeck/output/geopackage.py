@@ -66,9 +66,9 @@ def geopackage_sink(
             database.execute(f"CREATE TABLE {_quoted(layer)} ({key}, geom POINT{columns})")
             yield add
             database.execute(
-                "INSERT INTO gpkg_contents (table_name, data_type, identifier, min_x, min_y, max_x, max_y, srs_id)"
-                " VALUES (?, 'features', ?, ?, ?, ?, ?, ?)",
-                (layer, layer, *extent, WGS84),
+                "INSERT INTO gpkg_contents (table_name, data_type, min_x, min_y, max_x, max_y, srs_id)"
+                " VALUES (?, 'features', ?, ?, ?, ?, ?)",
+                (layer, *extent, WGS84),
             )
             database.execute(
                 "INSERT INTO gpkg_geometry_columns VALUES (?, 'geom', 'POINT', ?, 0, 0)", (layer, WGS84)

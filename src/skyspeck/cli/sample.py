@@ -1,0 +1,24 @@
+"""skyspeck sample"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from skyspeck.cli import options
+from skyspeck.cli.console import progress_bar, results
+
+
+def command(
+    out: Annotated[Path, Argument(metavar="DIR", help="Folder for the photos and their ground truth.")],
+    lines: Annotated[int, Option(help="Flight lines.")] = 2,
+    photos: Annotated[int, Option(help="Photos on each line.")] = 3,
+    seed: Annotated[int, Option(help="Another number gives another scene.")] = 0,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Render a small flight over a made-up car park, to try the other commands on."""
+    from skyspeck.jobs.sample import sample
+
+    with progress_bar() as progress:
+        made = sample(out, lines=lines, photos=photos, seed=seed, overwrite=overwrite, progress=progress)
+    results.print(f"{len(made.photos)} rendered photos of {made.objects} vehicles in {out}")

@@ -1,0 +1,1 @@
+"""report.html: one offline page with a survey's counts, map and crops."""
