@@ -6,6 +6,7 @@ from typer import Option
 
 from skyspeck.cli.console import print_json, progress_bar, results
 from skyspeck.cli.options import Conf, Data, Device, Json
+from skyspeck.cli.tables import print_table
 
 
 def command(
@@ -27,8 +28,6 @@ def command(
     json: Json = False,
 ) -> None:
     """Count the targets that models never find in simulated flights at 5 m/s (MS) and 19 m/s (MF)."""
-    from rich.table import Column, Table
-
     from skyspeck.jobs.missed import missed
 
     with progress_bar() as progress:
@@ -50,18 +49,10 @@ def command(
         f"Simulated flight over {result.images} stills with {result.models[0].slow.targets:,} targets, "
         f"at {ground_resolution:g} m a pixel and {fps:g} frames a second"
     )
-    figures = ("latency, ms", "frames seen", "MS", "MF", "false alarms a frame")
-    table = Table(
-        Column("model", overflow="fold"), *(Column(name, justify="right") for name in figures), box=None
-    )
+    rows = []
     for row in result.models:
-        looks = row.slow.looks + row.fast.looks
-        table.add_row(
-            row.model,
-            f"{row.latency_ms:.1f}",
-            f"{looks / (row.slow.frames + row.fast.frames):.0%}",
-            f"{row.ms:.1%}",
-            f"{row.mf:.1%}",
-            f"{(row.slow.false_alarms + row.fast.false_alarms) / looks:.2f}",
-        )
-    results.print(table)
+        looks, frames = row.slow.looks + row.fast.looks, row.slow.frames + row.fast.frames
+        false_alarms = (row.slow.false_alarms + row.fast.false_alarms) / looks
+        shares = (f"{share:.1%}" for share in (looks / frames, row.ms, row.mf))
+        rows.append((row.model, float(row.latency_ms), *shares, f"{false_alarms:.2f}"))
+    print_table(("model", "latency, ms", "frames seen", "MS", "MF", "false alarms a frame"), rows)

@@ -13,7 +13,8 @@ import numpy as np
 from skyspeck.core.detections import Detections
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.core.overlap import ahead
-from skyspeck.detection.choices import chosen_classes, chosen_conf
+from skyspeck.datasets.dataset import chosen_classes
+from skyspeck.detection.choices import chosen_conf
 from skyspeck.detection.detector import Detector
 from skyspeck.geo.overrides import Overrides
 from skyspeck.geo.positions import box_positions

@@ -92,11 +92,11 @@ def missed(
     detectors = [Detector(each, conf=conf, device=device) for each in models]
     names = [str(each) if isinstance(each, str | Path) else each.card.architecture for each in models]
     dataset = load_dataset(data, prefer="val", progress=progress)
-    stills = [sample for sample in dataset.samples if not sample.difficult.all()]
-    if not stills:
+    stills = replace(dataset, samples=tuple(each for each in dataset.samples if not each.difficult.all()))
+    if not stills.samples:
         raise SkyspeckError(f"{data} has no labelled object to find")
-    chosen = np.unique(np.linspace(0, len(stills) - 1, min(images, len(stills))).round().astype(int))
-    ground = Ground([stills[index] for index in chosen])
+    chosen = stills.evenly(images).samples
+    ground = Ground(chosen)
     detects = [_in_classes_of(dataset, *pair) for pair in zip(detectors, names, strict=True)]
 
     rows = []

@@ -33,10 +33,11 @@ class CameraMotion:
     def __init__(self) -> None:
         self._thumbnail: np.ndarray | None = None
         self._shrink = np.eye(3)  # from the last frame's pixels to its thumbnail's
-        self._expected = np.eye(3)  # the last motion, between thumbnails
+        self._expected: np.ndarray | None = None  # the last motion, between thumbnails
 
     def __call__(self, pixels: np.ndarray) -> np.ndarray | None:
-        before, shrink_before = self._thumbnail, self._shrink
+        before, shrink_before, expected = self._thumbnail, self._shrink, self._expected
+        self._expected = None
         after = self._thumbnail = _thumbnail(pixels)
         self._shrink = np.diag([after.shape[1] / pixels.shape[1], after.shape[0] / pixels.shape[0], 1])
         if before is None or before.shape != after.shape or min(after.shape) < 2 * CELL:
@@ -44,16 +45,14 @@ class CameraMotion:
         corners = _corners(before)
         if len(corners) < FEWEST_POINTS:
             return None
-        motion, agreeing = _follow(before, after, corners, self._expected)
-        if agreeing < CONVINCING * len(
-            corners
-        ):  # a jolt, or a pattern that repeats: search the whole picture
+        motion, agreeing = _follow(before, after, corners, np.eye(3) if expected is None else expected)
+        if expected is None or agreeing < CONVINCING * len(corners):
+            # After a jolt, or on a pattern that repeats, the nearest fit is wrong: search the whole picture.
             offset, _ = cv2.phaseCorrelate(before.astype(np.float32), after.astype(np.float32))
             other, other_agreeing = _follow(before, after, corners, shift_by(np.array(offset)))
             if other_agreeing > agreeing:
                 motion, agreeing = other, other_agreeing
         if agreeing < max(FEWEST_POINTS, LEAST_SHARE * len(corners)):
-            self._expected = np.eye(3)
             return None
         self._expected = motion
         return np.linalg.inv(self._shrink) @ motion @ shrink_before

@@ -6,14 +6,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from skyspeck.core.boxes import sizes
+from skyspeck.core.boxes import centres, iou, sizes
 from skyspeck.core.detections import Detections
+from skyspeck.core.suppression import points_in_boxes
 from skyspeck.tracking.association import associate
 from skyspeck.tracking.consensus import motion_of_boxes
 from skyspeck.tracking.tracks import Tracks, cut_sides
 
 WEAK_SHARE = 0.4  # of the threshold: boxes down to this score continue a track, though they start none
-SIGHTINGS = 3  # boxes at or above the threshold that make a candidate an object
+
+# A candidate becomes an object on this many boxes at or above the threshold, and this much evidence: seconds
+# of being seen, each weighted from 0 at the threshold to 1 at a full score. Over many frames, much that is no
+# object passes the threshold now and then.
+SIGHTINGS = 3
+EVIDENCE = 0.02
+LONGEST_LOOK = 0.1  # seconds that one frame can count for
+
 WEAK_COST = 3.0
 CANDIDATE_COST = 1.5
 
@@ -71,10 +79,10 @@ class Tracker:
         """Take in the frame at `time` seconds. Without the camera's `motion`, the boxes' own is used."""
         found = found[(sizes(found.boxes) > 0).all(1) & (found.scores > 0)]
         boxes, strong = found.boxes.astype(np.float64), found.scores >= self.threshold
-        cut = cut_sides(boxes, size)
+        cut, look = cut_sides(boxes, size), min(max(time - self._time, 0), LONGEST_LOOK)
         self._predict(boxes[strong], time, size, motion)
 
-        candidates = self._tracks.sightings < SIGHTINGS
+        candidates = ~_are_objects(self._tracks)
         rows, matched = associate(
             self._tracks, found, cut, CANDIDATE_COST * candidates, WEAK_COST * ~strong, self._apart
         )
@@ -85,7 +93,21 @@ class Tracker:
             self._births + np.arange(len(new)), boxes[new], cut[new], len(self.classes)
         )
         self._births += len(new)
-        return self._vote(rows, found[np.concatenate([matched, new])])
+        taken = np.concatenate([matched, new])
+        self._tracks.evidence[rows] += look * self._margins(found)[taken]
+        return self._vote(rows, found[taken])
+
+    def _margins(self, found: Detections) -> np.ndarray:
+        """From 0 at the threshold to 1 at a full score. A box loses the share that it overlaps a better one.
+
+        A second box on one object would otherwise, given frames enough, be counted as a second object.
+        """
+        better, worse = points_in_boxes(found.boxes, centres(found.boxes))
+        rivals = found.scores[better] > found.scores[worse]
+        rivals &= ~self._apart[found.class_ids[better], found.class_ids[worse]]
+        better, worse, overlap = better[rivals], worse[rivals], np.zeros(len(found))
+        np.maximum.at(overlap, worse, iou(found.boxes[better], found.boxes[worse]))
+        return (found.scores * (1 - overlap) - self.threshold).clip(min=0) / max(1 - self.threshold, 1e-3)
 
     def _predict(
         self, boxes: np.ndarray, time: float, size: tuple[int, int], motion: np.ndarray | None
@@ -93,7 +115,7 @@ class Tracker:
         """Bring the tracks to this frame, and forget those that cannot be found again."""
         tracks = self._tracks
         memory = np.where(tracks.standing, STANDING_MEMORY, MOVING_MEMORY)
-        memory[tracks.sightings < SIGHTINGS] = CANDIDATE_MEMORY
+        memory[~_are_objects(tracks)] = CANDIDATE_MEMORY
         just_seen = tracks.unseen == 0
         remembered = tracks.unseen <= memory  # as of the last frame, so that a slow source still has tracks
         before = tracks.boxes
@@ -117,7 +139,7 @@ class Tracker:
         tracks.sightings[rows] += found.scores >= self.threshold
         serials, leading = tracks.serial[rows], tracks.votes[rows].argmax(1)
         ids = np.zeros(len(rows), np.int64)
-        for position in np.flatnonzero(tracks.sightings[rows] >= SIGHTINGS).tolist():
+        for position in np.flatnonzero(_are_objects(tracks)[rows]).tolist():
             serial, class_id = int(serials[position]), int(leading[position])
             number, earlier = self.objects.get(serial, (len(self.objects) + 1, None))
             if class_id != earlier:
@@ -127,3 +149,7 @@ class Tracker:
                     self._totals[earlier] -= 1
             ids[position] = number
         return Sighted(replace(found, class_ids=leading), serials, ids, self._motion)
+
+
+def _are_objects(tracks: Tracks) -> np.ndarray:
+    return (tracks.sightings >= SIGHTINGS) & (tracks.evidence >= EVIDENCE)

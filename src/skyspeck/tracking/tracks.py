@@ -34,6 +34,7 @@ class Tracks:
     cut: np.ndarray  # [N, 4] which sides of its last box lay on the frame's border
     unseen: np.ndarray  # [N] seconds since its last box
     sightings: np.ndarray  # [N] boxes at or above the threshold
+    evidence: np.ndarray  # [N] how far above it they were, summed over time
     votes: np.ndarray  # [N, classes] summed scores
 
     @classmethod
@@ -51,6 +52,7 @@ class Tracks:
             cut=cut,
             unseen=np.zeros(count),
             sightings=np.zeros(count, np.int64),
+            evidence=np.zeros(count),
             votes=np.zeros((count, classes)),
         )
 
