@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from skyspeck.core.errors import SkyspeckError
 
 COST_SIDE = 640  # costs are stated for one square image of this side
+ARCHITECTURE_CLASSES = 10  # an untrained network has as many as VisDrone, which the papers' tables count with
 COST_KEY = "skyspeck.cost"  # the metadata entry of an ONNX file that holds them, for `info` without torch
 
 

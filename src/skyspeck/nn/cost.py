@@ -53,7 +53,7 @@ def measure_cost(network: Network, side: int = COST_SIDE) -> Cost:
         gflops = (meter.operations - started.pop()) / 1e9
         if not started:
             shape = tuple(output.shape[1:]) if isinstance(output, Tensor) else ()
-            kind = type(module).__name__
+            kind = getattr(module, "kind", type(module).__name__)
             layers.append(LayerCost(names[module], kind, shape, count_parameters(module), gflops))
 
     for module in names:

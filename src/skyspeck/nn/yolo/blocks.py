@@ -62,8 +62,9 @@ class HeavyUnit(nn.Module):
 class C3k2(nn.Module):
     """1x1 to two halves, a unit on the second, and a join of both halves with the unit's output."""
 
-    def __init__(self, channels_in: int, half: int, unit: nn.Module, join: nn.Module) -> None:
+    def __init__(self, channels_in: int, half: int, unit: nn.Module, join: nn.Module, kind: str) -> None:
         super().__init__()
+        self.kind = kind  # what the papers call it, with this unit and this join
         self.half_width = half
         self.split = Conv(channels_in, 2 * half)
         self.unit = unit

@@ -44,6 +44,7 @@ class Head(nn.Module):
 
     def __init__(self, widths: dict[int, int], classes: int, dwcdetect: bool) -> None:
         super().__init__()
+        self.kind = "DWcDetect" if dwcdetect else "Detect"
         self.strides = sorted(widths)
         finest = widths[self.strides[0]]
         self.levels = nn.ModuleList(

@@ -29,7 +29,7 @@ def c3k2(spec: YoloSpec, channels_in: int, half: int, channels_out: int, heavy: 
     else:
         unit = (nn.Sequential if difm else Residual)(*light_layers(half))
     join = Difm(3 * half, 2 * half, channels_out) if difm else Join(3 * half, channels_out)
-    return C3k2(channels_in, half, unit, join)
+    return C3k2(channels_in, half, unit, join, ("C4f" if spec.c4f else "C3k2") + "_DIFM" * difm)
 
 
 def downsampler(spec: YoloSpec, channels_in: int, channels_out: int, stride: int) -> nn.Module:

@@ -1,0 +1,59 @@
+"""`skyspeck info`."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument
+
+from skyspeck.cli import options
+from skyspeck.cli.console import print_json, results
+
+if TYPE_CHECKING:
+    from skyspeck.jobs.info import Info
+
+
+def command(
+    model: Annotated[
+        str, Argument(help="A bundled model, a model file, or an architecture such as yolo11n+dysample+ilff.")
+    ] = "aerial",
+    as_json: options.Json = False,
+) -> None:
+    """Show a model's parameters and GFLOPs, layer by layer, and its card."""
+    from rich.table import Table
+
+    from skyspeck.jobs.info import info
+
+    about = info(model)
+    if as_json:
+        print_json(about.summary())
+        return
+    table = Table("layer", "block", "output", "parameters", "GFLOPs", box=None, pad_edge=False)
+    for column in table.columns[2:]:
+        column.justify = "right"
+    for layer in about.layers:
+        shape = "x".join(map(str, layer.shape))
+        table.add_row(layer.name, layer.kind, shape, f"{layer.parameters:,}", f"{layer.gflops:.2f}")
+    results.print(table, "")
+    for name, value in _facts(about):
+        results.print(f"{name:13}{value}", soft_wrap=True)
+
+
+def _facts(about: "Info") -> Iterator[tuple[str, str]]:
+    yield "architecture", about.architecture
+    yield "parameters", f"{about.parameters:,}"
+    yield (
+        "at 640x640",
+        f"{about.gflops:.1f} GFLOPs, {about.memory_mb:.0f} MB of weights and tensors in float32",
+    )
+    if (card := about.card) is None:
+        yield "classes", str(len(about.classes))
+        return
+    yield "classes", ", ".join(card.classes)
+    if card.view.kind == "frames":
+        yield "sees", f"whole frames, resized to {card.view.frame_size} pixels"
+    else:
+        yield "sees", f"windows, of frames about {card.view.frame_size} pixels wide"
+    yield "threshold", f"{card.threshold:g}"
+    yield "trained on", card.origin or "not recorded"
+    yield from (("score", f"{name}: {value:g}") for name, value in card.scores.items())
+    yield from (("terms", terms) for terms in card.terms)
