@@ -1,9 +1,10 @@
 """Architectures by name."""
 
+from skyspeck.core.errors import SkyspeckError
 from skyspeck.nn.network import Network
 from skyspeck.nn.speck import Speck, SpeckSpec
 from skyspeck.nn.yolo.network import Yolo
-from skyspeck.nn.yolo.spec import YoloSpec, parse_yolo
+from skyspeck.nn.yolo.spec import YOLO_PRESETS, YoloSpec, parse_yolo
 
 SPECKS = {
     "speck-n": SpeckSpec(),
@@ -12,7 +13,12 @@ SPECKS = {
 
 
 def parse_architecture(name: str) -> SpeckSpec | YoloSpec:
-    return SPECKS[name] if name in SPECKS else parse_yolo(name)
+    if name in SPECKS:
+        return SPECKS[name]
+    if name.partition("+")[0] not in YOLO_PRESETS:
+        known = ", ".join([*SPECKS, *YOLO_PRESETS])
+        raise SkyspeckError(f"{name!r} is no bundled model, file or architecture ({known})")
+    return parse_yolo(name)
 
 
 def build_network(name: str, classes: int, pretrained: bool = False) -> Network:

@@ -17,6 +17,7 @@ class TorchRunner:
     def __init__(self, network: Network, card: Card, device: str | torch.device = "cpu") -> None:
         self.card = card
         self.device = torch.device(device)
+        self.batch = 8 if self.device.type == "cuda" else 1
         self.network = network.place(self.device).eval()
 
     @torch.inference_mode()

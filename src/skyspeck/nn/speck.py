@@ -88,7 +88,9 @@ class Speck(Network):
         )
         at_32 = self.context(at_16)
         coarse = self.from_16(at_16) + functional.interpolate(self.from_32(at_32), scale_factor=2)
-        fine = self.from_8(at_8) + (self.from_4(at_4) if self.from_4 else 0) + functional.interpolate(coarse, scale_factor=2)
+        fine = self.from_8(at_8) + functional.interpolate(coarse, scale_factor=2)
+        if self.from_4:
+            fine = fine + self.from_4(at_4)
         logits, boxes, levels = zip(self.small(fine.relu()), self.large(at_32), strict=True)
         return Prediction(torch.cat(logits, dim=1), torch.cat(boxes, dim=1), levels)
 
@@ -96,7 +98,9 @@ class Speck(Network):
 def _narrow(trunk: Any, width: int, pretrained: bool) -> None:
     first = trunk.blocks[0][0]
     if pretrained:
-        narrow_stem(nn.Sequential(trunk.conv_stem, trunk.bn1).eval(), nn.Sequential(first.conv, first.bn1), width)
+        narrow_stem(
+            nn.Sequential(trunk.conv_stem, trunk.bn1).eval(), nn.Sequential(first.conv, first.bn1), width
+        )
         trunk.train()
     else:
         keep_channels(trunk.conv_stem, trunk.bn1, first.conv, torch.arange(width))

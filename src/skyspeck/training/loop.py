@@ -88,6 +88,7 @@ class Loop:
 
     def _validate(self, row: dict[str, float]) -> None:
         network, card, recipe = self.learner.averaged, self.record.card, self.record.recipe
+        _check_finite(network.state_dict())
         result = validate(TorchRunner(network, card, self.team.device), self.validation)
         row |= {"ap": result.ap, "ap50": result.ap50}
         if recipe.watch == "loss":
@@ -117,8 +118,7 @@ class Loop:
 
     def _save(self) -> None:
         state = self.learner.state() | {f"kept/{name}": tensor for name, tensor in self.kept.items()}
-        if not all(tensor.isfinite().all() for tensor in state.values()):
-            raise SkyspeckError("the weights are no longer finite: train with a lower --set rate=")
+        _check_finite(state)
         self.record.seconds = self.budget.elapsed
         self.record.save(self.folder / CHECKPOINT, state)
         write_history(self.record.history, self.folder / HISTORY)
@@ -139,6 +139,11 @@ class _Stretch:
         speed = len(self.terms) * batch / (time.monotonic() - self.began)
         self.restart()
         return {**dict(zip(LOSS_NAMES, means, strict=True)), "images_per_second": speed}
+
+
+def _check_finite(tensors: dict[str, Tensor]) -> None:
+    if not all(tensor.isfinite().all() for tensor in tensors.values()):
+        raise SkyspeckError("the weights are no longer finite: train with a lower --set rate=")
 
 
 def _passed(before: float, after: float, marks: int) -> bool:

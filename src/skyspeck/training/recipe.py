@@ -64,8 +64,8 @@ class Recipe:
         recipe = replace(self, **{name: _parse(name, kinds[name], value) for name, value in settings.items()})
         if recipe.side % 32 or recipe.side < 64:
             raise SkyspeckError(f"side must be a multiple of 32, and 64 or more, not {recipe.side}")
-        if min(recipe.batch, recipe.top_k, recipe.zoom) < 1:
-            raise SkyspeckError("batch, top_k and zoom must each be 1 or more")
+        if min(recipe.batch, recipe.top_k, recipe.zoom, recipe.epochs) < 1:
+            raise SkyspeckError("batch, top_k, zoom and epochs must each be 1 or more")
         return recipe
 
 
@@ -82,7 +82,12 @@ def _parse(name: str, kind: Any, value: Any) -> Any:
 
 
 _YOLO_LOSS: dict[str, Any] = {
-    "top_k": 10, "score_power": 0.5, "iou_power": 6.0, "smallest_box": 0.0, "class_weight": 0.5, "box_weight": 7.5
+    "top_k": 10,
+    "score_power": 0.5,
+    "iou_power": 6.0,
+    "smallest_box": 0.0,
+    "class_weight": 0.5,
+    "box_weight": 7.5,
 }
 _WHOLE_FRAMES = Recipe(sees="frames", side=640, mosaic=1.0, colour=1.0, warm_up=0.01, **_YOLO_LOSS)
 

@@ -51,6 +51,8 @@ def carry_out(
         )
     if teacher and not (isinstance(teacher, Speck) == isinstance(network, Speck)):
         raise SkyspeckError("a teacher must be of the student's family, such as speck-s for speck-n")
+    if team.leads:
+        folder.mkdir(parents=True, exist_ok=True)
     tune_process()
     feed, learner = Feed(training, view, recipe, team), Learner(network, recipe, team, teacher)
     budget = Budget.of(record.minutes, record.epochs * feed.steps_per_epoch, started)

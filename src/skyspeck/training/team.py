@@ -1,5 +1,6 @@
 """The processes that train together: one, or those that torchrun started."""
 
+import logging
 import os
 import sys
 from collections.abc import Iterator
@@ -66,6 +67,8 @@ def join_team(device_name: str) -> Iterator[Team]:
         yield Team(device, loaders=max(loaders, 0))
         return
     distributed.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo")
+    if distributed.get_rank():
+        logging.getLogger("skyspeck").setLevel(logging.ERROR)  # the leader speaks for the team
     try:
         yield Team(device, distributed.get_rank(), distributed.get_world_size(), max(loaders, 0))
     finally:
