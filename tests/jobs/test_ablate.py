@@ -6,6 +6,7 @@ from PIL import Image
 from support.blobs import scene
 
 import skyspeck
+from skyspeck.nn.checkpoint import save_model
 
 SETTINGS = {"side": 64, "batch": 2, "patience": 0}
 ROWS = "yolo11n+mpsa+c4f,yolo11n"
@@ -25,8 +26,14 @@ def data(tmp_path_factory):
     return folder
 
 
+def save_weights(network, card, training, validation, folder):
+    """The end of a run without its INT8 export, which is slow and which an ablation does not read."""
+    save_model(network, card, folder / "model.safetensors")
+
+
 def test_an_interrupted_ablation_goes_on_where_it_stopped(data, cli, tmp_path, monkeypatch):
     monkeypatch.setattr("skyspeck.training.ablation.TIMING_ROUNDS", 1)
+    monkeypatch.setattr("skyspeck.training.run.write_models", save_weights)
     folder, steps = tmp_path / "runs" / "ablate-yolofly", []
 
     def stop_in_the_second_row(task, done, total):

@@ -7,7 +7,7 @@ from scipy.special import expit
 from support.equations import conv, convolve, random_map, run, scrambled
 from torch import nn
 
-from skyspeck.nn.yolo.msf import OFFSET_GROUPS, Difm, DySample, Ilff, UnshuffleDown, unshuffle
+from skyspeck.nn.yolo.msf import OFFSET_GROUPS, Difm, DySample, Ilff, Unshuffle, UnshuffleDown
 
 
 def cam(module, x):
@@ -20,27 +20,20 @@ def sam(module, x):
     return x * expit(convolve(module.weigh, np.stack([x.mean(0), x.max(0)])))
 
 
-def test_unshuffling_gives_the_papers_sub_maps_in_its_order():
-    maps = unshuffle(torch.arange(16).reshape(1, 1, 4, 4))
-    assert [part.flatten().tolist() for part in maps] == [
-        [0, 2, 8, 10],
-        [1, 3, 9, 11],
-        [4, 6, 12, 14],
-        [5, 7, 13, 15],
-    ]
-
-
 def test_unshuffling_loses_nothing():
-    x = torch.tensor(random_map(2, 3, 6, 10))
-    interleaved = torch.stack(unshuffle(x), dim=2).flatten(1, 2)
-    assert torch.equal(nn.PixelShuffle(2)(interleaved), x)
+    module, x = scrambled(Unshuffle(3, 12)), random_map(3, 6, 10)
+    module.weight.copy_(torch.eye(12).reshape(12, 3, 2, 2))  # a 1x1 that passes all 4C channels on
+    assert np.array_equal(nn.PixelShuffle(2)(torch.tensor(run(module, x))), x)
 
 
-def test_unshuffle_downsampling_follows_its_equations():
+def test_unshuffle_downsampling_is_a_1x1_over_the_papers_sub_maps():
     module, x = scrambled(UnshuffleDown(3, 4)), random_map(3, 6, 8)
-    f = conv(module.convolve, x)
+    dense, unshuffle, norm, silu = module
+    f = conv(dense, x)
     joined = np.concatenate([f[:, 0::2, 0::2], f[:, 0::2, 1::2], f[:, 1::2, 0::2], f[:, 1::2, 1::2]])
-    np.testing.assert_allclose(run(module, x), conv(module.join.mix, joined), atol=1e-9)
+    pointwise = nn.Conv2d(16, 4, 1, bias=False)
+    pointwise.weight = nn.Parameter(unshuffle.weight.permute(0, 2, 3, 1).reshape(4, 16, 1, 1), False)
+    np.testing.assert_allclose(run(module, x), conv((pointwise, norm, silu), joined), atol=1e-9)
 
 
 @pytest.mark.parametrize("gated", [False, True])

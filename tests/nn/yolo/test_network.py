@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 from support.blobs import CLASSES, scene
+from torch.optim.swa_utils import update_bn
 
 from skyspeck.core.boxes import iou
 from skyspeck.core.card import Card
@@ -51,8 +52,9 @@ def test_it_learns_a_tiny_set(learnt):
 
 def test_its_export_equals_torch_at_another_size(learnt, tmp_path):
     network, card, _ = learnt
-    export_onnx(network, card, tmp_path / "model.onnx")
     images = np.stack([scene(96, 160, boxes, class_ids) for boxes, class_ids in (*LABELS, LABELS[0])])
+    update_bn([torch.tensor(images)], network)
+    export_onnx(network, card, tmp_path / "model.onnx")
     boxes, scores = TorchRunner(network, card)(images)
     exported_boxes, exported_scores = open_model(tmp_path / "model.onnx", "cpu")(images)
     assert np.abs(boxes[0] - boxes[1]).max() > 1  # the outputs do depend on the image

@@ -11,21 +11,27 @@ OFFSET_GROUPS = 4  # channel groups that are sampled apart, as in DySample's own
 ATTENTION_REDUCTION = 16  # as in CBAM, which defines the two kinds of attention
 
 
-def unshuffle(features: Tensor) -> list[Tensor]:
-    """The paper's sub-maps f00, f01, f10, f11, each `[N, C, H / 2, W / 2]`."""
-    return [features[:, :, row::2, column::2] for row in (0, 1) for column in (0, 1)]
+class Unshuffle(nn.Conv2d):
+    """Unshuffling to `[f00, f01, f10, f11]`, where `fij = X[i::2, j::2]`, and a 1x1 over those 4C channels.
+
+    The 1x1's weights for fij are tap (i, j) of a 2x2 at stride 2, so the sub-maps are read in place. That is
+    the same function, faster than copying them out, and in a form that every compiler takes.
+    """
+
+    def __init__(self, channels_in: int, channels_out: int) -> None:
+        super().__init__(channels_in, channels_out, 2, stride=2, bias=False)
 
 
-class UnshuffleDown(nn.Module):
+class UnshuffleDown(nn.Sequential):
     """Halves the resolution and skips no cell: a 3x3 at stride 1, unshuffling, a 1x1 over the sub-maps."""
 
     def __init__(self, channels_in: int, channels_out: int) -> None:
-        super().__init__()
-        self.convolve = Conv(channels_in, channels_out, 3)
-        self.join = Join(4 * channels_out, channels_out)
-
-    def forward(self, features: Tensor) -> Tensor:
-        return self.join(*unshuffle(self.convolve(features)))
+        super().__init__(
+            Conv(channels_in, channels_out, 3),
+            Unshuffle(channels_out, channels_out),
+            nn.BatchNorm2d(channels_out),
+            nn.SiLU(),
+        )
 
 
 class DySample(nn.Module):
