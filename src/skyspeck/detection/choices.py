@@ -1,7 +1,6 @@
 """The Detector's options, checked, from the forms in which users give them."""
 
 from skyspeck.core.errors import SkyspeckError
-from skyspeck.datasets.dataset import chosen_classes as chosen_classes
 
 SCALES = (0.001, 16)
 

@@ -9,6 +9,8 @@ from skyspeck.core.detections import Detections
 from skyspeck.media.resizing import Size
 from skyspeck.runtime.runner import Runner, batch_size, pad_to_stride
 
+KEPT_BLOCK_BYTES = 30 * 2**20
+
 
 @dataclass(eq=False)
 class _Request:
@@ -23,6 +25,9 @@ class SharedNetwork:
         self._runner, self._least_score = runner, least_score
         self._turn = threading.Lock()
         self._waiting: list[_Request] = []
+        # glibc keeps freed blocks up to the largest that it has seen freed. Without this one, every frame's
+        # buffers come fresh from the kernel, at a thousand page faults and up to 3 ms a frame.
+        np.empty(KEPT_BLOCK_BYTES, np.uint8)
 
     def candidates(self, pixels: np.ndarray, canvas: Size) -> Detections:
         """A row for each cell and class that scores enough, its box clipped to the image."""

@@ -1,14 +1,92 @@
-"""Choosing the scale at which the network looks at a frame."""
+"""Choosing the scales at which the network looks at a frame.
 
+The first look, at the likeliest scale, is also the probe: on an ordinary frame it is the only one. Further
+looks, each at half or twice the scale, are taken only where the frame's size or the last look calls for them.
+"""
+
+import math
 from collections.abc import Callable
 
-from skyspeck.core.card import Card
+from skyspeck.core.card import NOT_WORTH_RESIZING, Card, View
 from skyspeck.core.detections import Detections
+from skyspeck.detection.looks import Look, combine
 from skyspeck.media.frame import Frame
 
-Look = Callable[[float], Detections]  # from a scale to the boxes found at it, in pixels of the frame
+MOST_ENLARGEMENT = 2.0  # beyond this there is no detail left to see
+SMALLEST_VIEW = 160  # pixels on the long side
+USUAL_SIZES = 0.25  # the share by which a frame, as seen, may differ from those of training
 
 
-def search(look: Look, frame: Frame, card: Card) -> tuple[Detections, float]:
-    scale = card.view.scale_for(frame.width, frame.height)
-    return look(scale), scale
+def search(find: Callable[[float], Detections], frame: Frame, card: Card) -> tuple[Detections, float]:
+    """The frame's objects, and the scale that suits it best. `find` gives the boxes seen at one scale."""
+    measured = _scale_from_ground(frame, card)
+    scale = measured or _scale_from_size(frame, card.view)
+    best = Look(scale, find(scale), card)
+    looks = [best]  # from fine to coarse
+    if card.view.kind == "frames":
+        return best.found, scale
+
+    while _calls_for_coarser(looks[-1], looks[-1] is best, frame, bool(measured)):
+        scale /= 2
+        looks.append(Look(scale, find(scale), card))
+        best = looks[-1] if looks[-1].rivals(best) else best
+
+    while best is looks[0] and _calls_for_finer(best, frame, bool(measured)):
+        scale = min(2 * best.scale, _finest(card.view))
+        finer = Look(scale, find(scale), card)
+        if not finer.beats(best):
+            break
+        looks.insert(0, best := finer)
+    return combine(looks, best), best.scale
+
+
+def _scale_from_ground(frame: Frame, card: Card) -> float | None:
+    """The scale that brings the ground to the model's resolution, where both are known."""
+    if not frame.ground_resolution or not card.ground_resolution or card.view.kind == "frames":
+        return None
+    scale = frame.ground_resolution / card.ground_resolution
+    if not frame.is_mosaic:  # a drone knows its height over the take-off point; the ground may lie far lower
+        scale = max(scale, min(1, card.view.frame_size / _long_side(frame)) / NOT_WORTH_RESIZING)
+    # In steps of root two, a flight's photos share one size, for which an engine compiles once.
+    return min(2 ** (round(2 * math.log2(scale)) / 2), _finest(card.view))
+
+
+def _scale_from_size(frame: Frame, view: View) -> float:
+    """A mosaic that outgrows the training frames covers more ground; a photo may show it larger instead."""
+    if frame.is_mosaic and _long_side(frame) * view.scale > (1 + USUAL_SIZES) * view.frame_size:
+        return view.scale
+    return view.scale_for(frame.width, frame.height)
+
+
+def _calls_for_coarser(look: Look, is_best: bool, frame: Frame, measured: bool) -> bool:
+    seen_side = look.scale * _long_side(frame)
+    if seen_side < 2 * SMALLEST_VIEW:
+        return False
+    if look.has_large_objects:
+        return True
+    if measured:
+        return False
+    # Objects far too large for the network may leave no trace at all.
+    oversized = seen_side > (1 + USUAL_SIZES) * look.card.view.frame_size
+    return (oversized and (is_best or not frame.is_mosaic)) or (is_best and look.is_blank)
+
+
+def _calls_for_finer(look: Look, frame: Frame, measured: bool) -> bool:
+    """Never on empty ground, nor on a frame like those of training whose every pixel has been seen."""
+    view = look.card.view
+    if (
+        not look.has_tiny_objects
+        or look.scale * math.sqrt(2) > _finest(view)
+        or (measured and frame.is_mosaic)
+    ):
+        return False
+    as_trained = math.isclose(look.scale * _long_side(frame), view.frame_size, rel_tol=USUAL_SIZES)
+    return look.scale < 1 or not as_trained
+
+
+def _finest(view: View) -> float:
+    return MOST_ENLARGEMENT * max(1, view.scale)
+
+
+def _long_side(frame: Frame) -> int:
+    return max(frame.width, frame.height)

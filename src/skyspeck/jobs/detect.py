@@ -83,7 +83,7 @@ def detect(
             )
         else:
             detector = Detector(model, conf=conf, scale=scale, device=device, classes=classes)
-        formats = checked_formats(format)
+        formats = checked_formats(format, detector.card.classes)
         settings = {
             "model": [detector.card.to_json(), isinstance(model, str | Path) and identity_of(Path(model))],
             "options": [detector.conf, detector.scale, detector.class_ids.tolist(), formats, draw, overrides],

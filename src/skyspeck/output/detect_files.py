@@ -10,7 +10,7 @@ from skyspeck.core.errors import SkyspeckError
 from skyspeck.media.sources import Source
 from skyspeck.output.gis import gis_writer
 from skyspeck.output.journal import Entry
-from skyspeck.output.results import RESULT_FORMATS, result_writer
+from skyspeck.output.results import RESULT_FORMATS, check_result_format, result_writer
 from skyspeck.output.table import GROUND_COLUMNS, open_table
 
 log = logging.getLogger(__name__)
@@ -26,13 +26,15 @@ GIS_FIELDS = {
 }
 
 
-def checked_formats(formats: str | Iterable[str]) -> list[str]:
+def checked_formats(formats: str | Iterable[str], classes: Sequence[str]) -> list[str]:
     """The further formats, from a list of names or "A,B"."""
     text = formats if isinstance(formats, str) else ",".join(formats)
     asked = set(text.lower().replace(",", " ").split()) - {"csv"}
     known = (*RESULT_FORMATS, *GIS_FORMATS)
     if unknown := asked.difference(known):
         raise SkyspeckError(f"there is no --format {min(unknown)}: choose from {', '.join(known)}")
+    for name in asked.intersection(RESULT_FORMATS):
+        check_result_format(name, classes)
     return sorted(asked)
 
 
