@@ -7,6 +7,7 @@ from typer import Argument
 
 from skyspeck.cli import options
 from skyspeck.cli.console import print_json, results
+from skyspeck.cli.tables import print_table
 
 if TYPE_CHECKING:
     from skyspeck.jobs.info import Info
@@ -19,21 +20,17 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Show a model's parameters and GFLOPs, layer by layer, and its card."""
-    from rich.table import Table
-
     from skyspeck.jobs.info import info
 
     about = info(model)
     if as_json:
         print_json(about.summary())
         return
-    table = Table("layer", "block", "output", "parameters", "GFLOPs", box=None, pad_edge=False)
-    for column in table.columns[2:]:
-        column.justify = "right"
-    for layer in about.layers:
-        shape = "x".join(map(str, layer.shape))
-        table.add_row(layer.name, layer.kind, shape, f"{layer.parameters:,}", f"{layer.gflops:.2f}")
-    results.print(table, "")
+    rows = (
+        (layer.name, layer.kind, "x".join(map(str, layer.shape)), layer.parameters, f"{layer.gflops:.2f}")
+        for layer in about.layers
+    )
+    print_table(("layer", "block", "output", "parameters", "GFLOPs"), rows)
     for name, value in _facts(about):
         results.print(f"{name:13}{value}", soft_wrap=True)
 

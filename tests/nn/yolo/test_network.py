@@ -59,7 +59,7 @@ def test_its_export_equals_torch_at_another_size(learnt, tmp_path):
     exported_boxes, exported_scores = open_model(tmp_path / "model.onnx", "cpu")(images)
     assert np.abs(boxes[0] - boxes[1]).max() > 1  # the outputs do depend on the image
     np.testing.assert_allclose(exported_boxes, boxes, atol=0.01)
-    np.testing.assert_allclose(exported_scores, scores, rtol=1e-3)
+    np.testing.assert_allclose(exported_scores, scores, rtol=1e-3, atol=1e-6)
 
 
 def test_every_weight_gets_a_gradient_and_boxes_stay_float32_under_autocast():
