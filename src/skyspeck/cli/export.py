@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from skyspeck.cli.console import progress_bar, results
 from skyspeck.cli.options import Overwrite
+from skyspeck.cli.tables import print_table
 
 if TYPE_CHECKING:
     from skyspeck.nn.export.accuracy import Change
@@ -58,12 +59,9 @@ def command(
 
 
 def _print_changes(changes: "dict[str, Change]") -> None:
-    from rich.table import Column, Table
-
-    headings = ("objects", "AP before", "AP after", "loss", "recall before", "recall after")
-    table = Table("size, px", *(Column(heading, justify="right") for heading in headings), box=None)
+    rows = []
     for size, change in changes.items():
         before, after = change.original, change.export
         fractions = (before.ap, after.ap, before.ap - after.ap, before.recall, after.recall)
-        table.add_row(size, f"{before.objects:,}", *(f"{100 * fraction:z.2f}" for fraction in fractions))
-    results.print(table)
+        rows.append((size, before.objects, *(f"{100 * fraction:z.2f}" for fraction in fractions)))
+    print_table(("size, px", "objects", "AP before", "AP after", "loss", "recall before", "after"), rows)

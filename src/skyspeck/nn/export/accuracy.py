@@ -42,12 +42,8 @@ def split_data(data: str | Path, card: Card, progress: Progress) -> tuple[list[n
     if class_positions(source.classes, card.classes).max(initial=-1) < 0:
         raise SkyspeckError(f"{data} has none of the model's classes ({', '.join(card.classes)})")
     scored = next((split for name in ("val", "test") if (split := splits.get(name))), source)
-    chosen = _spread(
-        source,
-        CALIBRATION_IMAGES
-        if scored is not source
-        else min(CALIBRATION_IMAGES, (len(source.samples) + 1) // 2),
-    )
+    spare = (len(source.samples) + 1) // 2 if scored is source else len(source.samples)
+    chosen = source.evenly(min(CALIBRATION_IMAGES, spare))
     others = tuple(sample for sample in scored.samples if sample not in chosen.samples)
     images = [
         read_photo(sample.image, card.view.scale_for(sample.width, sample.height))[
@@ -55,13 +51,7 @@ def split_data(data: str | Path, card: Card, progress: Progress) -> tuple[list[n
         ].copy()
         for sample in chosen.samples
     ]
-    return images, _spread(replace(scored, samples=others or scored.samples), SCORED_IMAGES)
-
-
-def _spread(dataset: Dataset, most: int) -> Dataset:
-    count = len(dataset.samples)
-    kept = min(most, count)
-    return replace(dataset, samples=tuple(dataset.samples[i * count // kept] for i in range(kept)))
+    return images, replace(scored, samples=others or scored.samples).evenly(SCORED_IMAGES)
 
 
 def measure_changes(

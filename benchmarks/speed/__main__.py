@@ -1,0 +1,49 @@
+"""Every timing of docs/performance.md, as Markdown tables.
+
+    python benchmarks/speed DATA WORK [--peer-python PATH] [--only frames,photos,...]
+
+DATA holds `visdrone/VisDrone2019-DET-val` and `-train`, `dji-photos` (4000x2250) and `video/junction.mp4`.
+WORK keeps the peers' exports, and the plot. The peers' Python needs ultralytics, sahi, openvino, nncf, onnx,
+onnxslim and onnxruntime; give it an environment of its own, as they bring a second OpenCV.
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+import accuracy
+import features
+import folders
+import race
+import stages
+from bench import Bench
+
+PARTS = {
+    "frames": race.frames,
+    "photos": race.photos,
+    "stages": stages.report,
+    "folders": folders.report,
+    "start": features.cold_start,
+    "features": features.report,
+    "accuracy": accuracy.report,
+}
+
+parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+parser.add_argument("data", type=Path)
+parser.add_argument("work", type=Path)
+parser.add_argument("--peer-python", type=Path, default=Path(sys.executable))
+parser.add_argument("--model", default="aerial")
+parser.add_argument("--rounds", type=int, default=3)
+parser.add_argument("--only", default=",".join(PARTS), help="of: %(default)s")
+options = parser.parse_args()
+bench = Bench(
+    options.data.absolute(),
+    options.work.absolute(),
+    options.peer_python.absolute(),
+    options.model,
+    options.rounds,
+)
+bench.work.mkdir(parents=True, exist_ok=True)
+for name, part in [(name, PARTS[name]) for name in options.only.split(",")]:
+    print(f"\n## {name}\n", flush=True)
+    part(bench)

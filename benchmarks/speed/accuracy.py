@@ -1,0 +1,53 @@
+"""Accuracy against latency: our model at several scales, and YOLO11n's published AP at its latency here."""
+
+from bench import ENGINES, print_table
+from matplotlib.figure import Figure
+from race import FRAMES, FULL, INT8, REDUCED, ours, peer, race
+
+import skyspeck
+from skyspeck.scoring.published import PAPERS
+
+SCALES = (0.5, 0.75, "auto", 1.5)
+
+
+def report(bench):
+    setups = {(device, scale): ours(bench, device, scale=scale) for device in ENGINES for scale in SCALES}
+    setups |= {size: peer(bench, "yolo11n", INT8, size) for size in (REDUCED, FULL)}
+    ms = {name: result.ms for name, result in race(bench, setups, bench.frames(FRAMES)).items()}
+    aps = [
+        100
+        * skyspeck.evaluate(
+            bench.visdrone("val"), model=bench.model, scale=scale, protocol="coco", save=False
+        ).ap
+        for scale in SCALES
+    ]
+    rows = [
+        (scale, f"{ap:.1f}", *(f"{ms[device, scale]:.1f}" for device in ENGINES))
+        for scale, ap in zip(SCALES, aps, strict=True)
+    ]
+    print_table(("`--scale`", "AP", *(f"{engine}, ms" for engine in ENGINES.values())), rows)
+    print(f"yolo11n, {INT8}: {ms[REDUCED]:.1f} ms at 640, {ms[FULL]:.1f} ms at full resolution")
+    plot(ms, aps).savefig(bench.work / "accuracy-latency.png", dpi=110)
+
+
+def plot(ms, aps):
+    figure = Figure((7, 4.2), layout="constrained")
+    axes = figure.subplots()
+    for device, engine in ENGINES.items():
+        axes.plot([ms[device, scale] for scale in SCALES], aps, "o-", label=f"skyspeck, {engine}")
+    for scale, ap in zip(SCALES, aps, strict=True):
+        axes.annotate(
+            f"scale {scale}", (ms["cpu", scale], ap), (6, -11), textcoords="offset points", fontsize=8
+        )
+    published = PAPERS["msf-yolo"].rows["yolo11n"].ap
+    label = f"YOLO11n at 640, {INT8}\n(published AP, from the whole training set)"
+    axes.plot(ms[REDUCED], published, "s", color="black", markerfacecolor="none", label=label)
+    axes.axvline(
+        ms[FULL], color="grey", linestyle=":", label=f"YOLO11n at full resolution, {INT8} (time only)"
+    )
+    axes.set(
+        xlabel="milliseconds from a 1360x765 JPEG file to boxes", ylabel="AP on VisDrone val", xlim=0, ylim=0
+    )
+    axes.grid(alpha=0.3)
+    axes.legend(loc="lower center", fontsize=8)
+    return figure
