@@ -21,4 +21,4 @@ def command(
 
     with progress_bar() as progress:
         made = sample(out, lines=lines, photos=photos, seed=seed, overwrite=overwrite, progress=progress)
-    results.print(f"{len(made.photos)} rendered photos of {made.objects} vehicles in {out}")
+    results.print(f"rendered photos: {len(made.photos)}; vehicles: {made.objects}; in {out}")

@@ -19,7 +19,7 @@ from skyspeck.media.pose import TILT_ERROR
 # Standard deviations.
 TIE_ERROR = 0.0015  # in long sides of the image: a pixel of its thumbnail, and the lens's flaws
 ROUGHNESS = 0.012  # of a spot about the relief, as a share of the camera's height
-SLOPE = 0.08  # between neighbouring nodes
+SLOPE = 0.3  # between neighbouring nodes; a tighter prior would flatten hills by shrinking the survey
 
 NODES_A_HEIGHT = 4  # the relief has this many nodes along a stretch as long as the cameras are high
 OUTLIER_SCALES = ((300.0, 30.0, 10.0, 5.0, 3.0), (3.0, 2.0, 2.0))  # for each step of each round
@@ -147,11 +147,21 @@ def _pose_priors(
 
 
 def _relief_stiffness(relief: Relief, height: float, has_terrain: bool) -> sparse.sparray:
-    """The ground is smooth, and over one photo it is on average near where it was taken to be."""
-    pairs = relief.nodes.query_pairs(1.01, output_type="ndarray")
+    """The ground is smooth, stays near one level, and that level is near where it was taken to be."""
     count = len(relief.heights)
-    steps = sparse.csr_array(
-        (np.tile([1.0, -1.0], len(pairs)), pairs.ravel(), 2 * np.arange(len(pairs) + 1)), (len(pairs), count)
+
+    def differences(pairs: np.ndarray) -> sparse.sparray:
+        signs, starts = np.tile([1.0, -1.0], len(pairs)), 2 * np.arange(len(pairs) + 1)
+        matrix = sparse.csr_array((signs, pairs.ravel(), starts), (len(pairs), count))
+        return matrix.T @ matrix
+
+    neighbours = relief.nodes.query_pairs(1.01, output_type="ndarray")
+    with_level = np.column_stack([np.arange(count - 1), np.full(count - 1, count - 1)])
+    error = (
+        ROUGHNESS if has_terrain else RELIEF
+    ) * height  # of the mean over one photo, which has many nodes
+    return (
+        differences(neighbours) / (SLOPE * relief.spacing) ** 2
+        + differences(with_level) / (NODES_A_HEIGHT * error) ** 2
+        + sparse.diags_array(np.r_[np.zeros(count - 1), error**-2])
     )
-    level_error = NODES_A_HEIGHT * (ROUGHNESS if has_terrain else RELIEF) * height
-    return steps.T @ steps / (SLOPE * relief.spacing) ** 2 + sparse.eye_array(count) / level_error**2

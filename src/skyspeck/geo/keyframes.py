@@ -14,7 +14,7 @@ from skyspeck.media.video import VideoFrame
 
 LOOK_EVERY = 0.2  # seconds
 MOVED_ON = 0.25  # of the image's short side: the overlap that a mapping flight would have
-MOVED_AT_ALL = 0.03
+MOVED_AT_ALL = 0.05  # more than a hovering drone drifts
 
 
 def keyframes(
@@ -22,7 +22,7 @@ def keyframes(
 ) -> Iterator[tuple[VideoFrame, Camera]]:
     """`skipped` gains the seconds of video that have no position, by the reason."""
     taken: Camera | None = None
-    waiting = None
+    furthest, reached = None, MOVED_AT_ALL  # the frame that has moved most since the one taken
     looked = -LOOK_EVERY
     for frame in frames:
         if frame.time < looked + LOOK_EVERY - 1e-3:
@@ -37,12 +37,16 @@ def keyframes(
             skipped[str(reason)] += elapsed
             continue
         movement = _movement(taken, camera) if taken else np.inf
-        waiting = (frame, camera) if MOVED_AT_ALL < movement < MOVED_ON else None
         if movement >= MOVED_ON:
-            taken = camera
+            taken, furthest, reached = camera, None, MOVED_AT_ALL
             yield frame, camera
-    if waiting:  # the ground that only the end of the video shows
-        yield waiting
+        elif movement > reached:
+            furthest, reached = (frame, camera), movement
+        elif furthest and movement < reached - MOVED_AT_ALL:  # turning back: no later frame shows that ground
+            yield furthest
+            taken, furthest, reached = furthest[1], None, MOVED_AT_ALL
+    if furthest:
+        yield furthest
 
 
 def require_some_position(telemetry: Telemetry, overrides: Overrides) -> None:

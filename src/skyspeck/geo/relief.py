@@ -16,14 +16,17 @@ class Relief:
 
     spacing: float  # metres
     nodes: KDTree  # of whole numbers of spacings, east and north
-    heights: np.ndarray  # one for each node
+    heights: np.ndarray  # one for each node, and last the level about which they all vary
 
     @classmethod
     def around(cls, places: np.ndarray, spacing: float, earlier: "Relief | None") -> "Relief":
         """A grid under these places, level or with the heights of an `earlier` one."""
         cells = np.unique(np.floor(places[:, :2] / spacing), axis=0)
         nodes = np.unique((cells[:, None] + _CORNERS).reshape(-1, 2), axis=0)
-        return cls(spacing, KDTree(nodes), earlier.at(nodes * spacing) if earlier else np.zeros(len(nodes)))
+        heights = (
+            np.r_[earlier.at(nodes * spacing), earlier.heights[-1]] if earlier else np.zeros(len(nodes) + 1)
+        )
+        return cls(spacing, KDTree(nodes), heights)
 
     def weights(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The four nodes about each place and their shares, each `[N, 4]`. Off the grid, the nearest."""

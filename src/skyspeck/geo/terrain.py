@@ -76,7 +76,9 @@ class Terrain:
         # Over such distances a map projection is affine, so three points stand for all.
         anchor, span = flat[0], 100.0
         xs, ys = transform("EPSG:4326", self._raster.crs, *plane.lonlat(anchor + span * np.eye(3, 2, -1)).T)
-        known = np.column_stack(~self._raster.transform * (np.array(xs), np.array(ys)))
+        known = (
+            np.column_stack([xs, ys, np.ones(3)]) @ np.reshape(tuple(~self._raster.transform), (3, 3))[:2].T
+        )
         cells = known[0] + (flat - anchor) / span @ (known[1:] - known[0])
         extent = np.array([self._raster.width, self._raster.height])
         inside = ((cells >= 0) & (cells <= extent)).all(1)

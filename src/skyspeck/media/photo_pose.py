@@ -126,19 +126,21 @@ def _lens(size: Size, exif: Tags, xmp: Mapping[str, str]) -> Lens | None:
         return None
     long_side, short_side = max(width, height), min(width, height)
     lens = _calibrated_lens(xmp, long_side)
-    if lens is None and (equivalent := number(exif.get(Base.FocalLengthIn35mmFilm))):
+    if equivalent := number(exif.get(Base.FocalLengthIn35mmFilm)):
         if long_side in ONE_INCH_CROPS:
-            lens = Lens.from_equivalent(equivalent * ONE_INCH_WIDTH / long_side, 3 / 2)
+            nominal = Lens.from_equivalent(equivalent * ONE_INCH_WIDTH / long_side, 3 / 2)
         else:  # anything wider than 3:2 is cut from a 4:3 sensor
             aspect = long_side / short_side
-            lens = Lens.from_equivalent(equivalent, aspect if aspect < 1.55 else 4 / 3)
+            nominal = Lens.from_equivalent(equivalent, aspect if aspect < 1.55 else 4 / 3)
+        # A calibration that is far from the nominal lens is in pixels of some other size of image.
+        lens = lens if lens and math.isclose(lens.focal, nominal.focal, rel_tol=0.15) else nominal
     return lens if lens and 0.1 < lens.focal < 100 else None
 
 
 def _calibrated_lens(xmp: Mapping[str, str], long_side: float) -> Lens | None:
-    """DJI's calibrations are in pixels of the original photo, whose width the optical centre gives away."""
+    """Calibrations are in pixels of the original. If a resize lost its width, the optical centre tells."""
     centre = number(xmp.get("CalibratedOpticalCenterX")) or 0
-    width = 2 * centre if centre >= 1 and abs(2 * centre / long_side - 1) > 0.05 else long_side
+    width = 2 * centre if 2 * centre > 1.05 * long_side else long_side
     dewarp = [number(part) for part in xmp.get("DewarpData", "").rpartition(";")[2].split(",")]
     if xmp.get("DewarpFlag") != "1" and len(values := [v for v in dewarp if v is not None]) == 9:
         fx, fy, cx, cy, *distortion = values

@@ -14,6 +14,7 @@ from skyspeck.media.plane import Plane
 MOST_PIXELS = 6_000_000
 LONGEST_SIDE = 8000
 MESH = 8  # pixels between the points that are projected exactly
+NODATA_GREY = 3  # a raster's nodata is read as black, and JPEG leaves it nearly so
 FEATHER = 12.0  # how sharply the most central view wins where several show a spot
 
 ToPixels = Callable[[np.ndarray], np.ndarray]  # from east and north [N, 2], to shares of the image's sides
@@ -53,7 +54,8 @@ def backdrop(site: Site) -> tuple[np.ndarray, np.ndarray] | None:
         at = shares * np.float32(thumbnail.shape[1::-1]) - 0.5
         pixels = cv2.remap(thumbnail, at, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         inwards = 1 - np.square(2 * shares - 1)
-        shown = (inwards[..., 0] > 0) & (inwards[..., 1] > 0) & (pixels[..., 1] > 0)  # nodata is black
+        is_data = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) > NODATA_GREY
+        shown = (inwards[..., 0] > 0) & (inwards[..., 1] > 0) & is_data
         central = (np.exp(FEATHER * (inwards[..., 0] + inwards[..., 1]).clip(0)) * shown)[..., None]
         window = np.s_[first[1] * MESH : last[1] * MESH, first[0] * MESH : last[0] * MESH]
         colour[window] += pixels * central
