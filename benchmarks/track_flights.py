@@ -121,9 +121,8 @@ def main():
     first, again, false = np.sum(list(map(account, sequences, results["skyspeck, tracks.csv"])), axis=0)
     count = first + again + false
     print(f"labelled objects detected: {len(hits)}, of which {(hits >= 3).sum()} in three frames or more")
-    print(
-        f"unique count: {count} ({count / len(hits) - 1:+.1%}): {first} objects, {again} repeats, {false} on no label"
-    )
+    print(f"unique count: {count} ({count / len(hits) - 1:+.1%})")
+    print(f"  {first} distinct objects, {again} repeats, {false} on no label")
 
 
 if __name__ == "__main__":
