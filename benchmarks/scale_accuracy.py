@@ -63,9 +63,7 @@ parser.add_argument("--only", default=",".join(CASES), help="of: %(default)s")
 options = parser.parse_args()
 dataset = load_dataset(options.data, prefer="val").evenly(options.images)
 runner = open_model(options.model, options.device)
-print(
-    f"{len(dataset.samples)} images\n\n| case | AP | AP50 | pixels seen, per original pixel |\n|---|---|---|---|"
-)
+print(f"{len(dataset.samples)} images\n\n| case | AP | AP50 | pixels seen, per original |\n|---|---|---|---|")
 for name in options.only.split(","):
     result, work = measure(runner, dataset, **CASES[name])
     print(f"| {name} | {100 * result.ap:.2f} | {100 * result.ap50:.2f} | {work:.2f} |", flush=True)

@@ -108,3 +108,9 @@ def test_a_video_changes_scale_for_a_lasting_change_only():
     for _ in range(FRAMES_BETWEEN_SEARCHES + FRAMES_TO_CONFIRM):
         found = steady(near)
     assert steady.scale == 0.5 and len(found) == 1
+
+
+def test_one_large_box_does_not_send_a_whole_mosaic_through_again(tmp_path):
+    boxes = [*row_of(24, 8), (100, 100, 220, 220)]
+    assert_boxes((auto := detector())(write_raster(tmp_path / "a.tif", scene(640, 384, boxes))), boxes)
+    assert looks(auto) == [640]

@@ -146,10 +146,10 @@ class Detector:
         else:
             parts = []
             with closing(self._over_tiles(frame, size, tiles)) as results:
-                for part in zip(tiles, results, strict=True):
+                for part in results:
                     parts.append(part)
                     progress("windows", len(parts), len(tiles))
-            found = stitch(parts, VOTER_SHARE * self.card.threshold)
+            found = stitch(tiles, parts, VOTER_SHARE * self.card.threshold)
         whole = np.array([frame.width, frame.height] * 2, np.float32)
         return replace(found, boxes=(found.boxes * (whole / np.array(size * 2, np.float32))).clip(0, whole))
 

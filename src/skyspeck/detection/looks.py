@@ -1,6 +1,6 @@
 """What a look at one scale says about that scale, and how looks at several become one result.
 
-Judgements rest on boxes at or above the model's threshold, so that `--conf` never changes the scale.
+Judgements rest on scores that are fixed by the model's threshold, so `--conf` never changes the scale.
 """
 
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ import numpy as np
 
 from skyspeck.core.card import Card
 from skyspeck.core.detections import Detections
-from skyspeck.core.suppression import suppress
+from skyspeck.core.suppression import VOTER_SHARE, suppress
 from skyspeck.datasets.dataset import object_sizes
 
 # Sizes as the network sees them, against those that it was trained on.
@@ -29,22 +29,29 @@ class Look:
     def __init__(self, scale: float, found: Detections, card: Card) -> None:
         self.scale, self.found, self.card = scale, found, card
         self.sizes = object_sizes(found.boxes) * scale
-        sure = found.scores >= card.threshold
-        self._sure_sizes, self._margins = self.sizes[sure], found.scores[sure] - card.threshold
+        self._very_large = self.sizes > VERY_LARGE * card.view.object_sizes[2]
+        self._sure = found.scores >= card.threshold
+        self._margins = found.scores[self._sure] - card.threshold
         self.evidence = float(self._margins.sum())
         self.is_blank = self.evidence < LEAST_EVIDENCE
 
     @property
-    def has_large_objects(self) -> bool:
-        """Whether any object is very large."""
-        return bool((self._sure_sizes > VERY_LARGE * self.card.view.object_sizes[2]).any())
+    def hints_at_large(self) -> bool:
+        """Whether any object may be very large. Out of its range, a network is seldom sure."""
+        hinted = self.found.scores >= VOTER_SHARE * self.card.threshold
+        return bool(self._very_large[hinted].any())
+
+    @property
+    def large_share(self) -> float:
+        """The share of the evidence that comes from very large objects."""
+        return float(self._margins[self._very_large[self._sure]].sum()) / (self.evidence or 1)
 
     @property
     def has_tiny_objects(self) -> bool:
         """Whether the typical object is tiny. Sure boxes run large, so at the right scale it seldom is."""
         if self.is_blank:
             return False
-        typical = np.exp(np.average(np.log1p(self._sure_sizes), weights=self._margins)) - 1
+        typical = np.exp(np.average(np.log1p(self.sizes[self._sure]), weights=self._margins)) - 1
         return bool(typical < TINY * self.card.view.object_sizes[1])
 
     def rivals(self, finer: "Look") -> bool:

@@ -13,6 +13,7 @@ from skyspeck.detection.looks import Look, combine
 from skyspeck.media.frame import Frame
 
 MOST_ENLARGEMENT = 2.0  # beyond this there is no detail left to see
+MOSAIC_LARGE_SHARE = 0.25  # in a photo one large box is reason enough, but every mosaic has one somewhere
 SMALLEST_VIEW = 160  # pixels on the long side
 USUAL_SIZES = 0.25  # the share by which a frame, as seen, may differ from those of training
 
@@ -62,7 +63,7 @@ def _calls_for_coarser(look: Look, is_best: bool, frame: Frame, measured: bool) 
     seen_side = look.scale * _long_side(frame)
     if seen_side < 2 * SMALLEST_VIEW:
         return False
-    if look.has_large_objects:
+    if look.large_share > MOSAIC_LARGE_SHARE if frame.is_mosaic else look.hints_at_large:
         return True
     if measured:
         return False

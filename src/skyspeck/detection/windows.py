@@ -33,8 +33,8 @@ def plan_tiles(size: Size, sight: int, largest: Size | None = None, tallest: int
         columns, rows = _spans(width, largest[0], sight), _spans(height, largest[1], sight)
     else:
         tall = max(math.isqrt(WINDOW_PIXELS), WINDOW_PIXELS // max(width, STRIDE))
-        rows = _spans(height, max(8 * sight, min(tall, tallest or tall)), sight)
-        columns = _spans(width, WINDOW_PIXELS // max(rows[0][1], STRIDE), sight)
+        rows = _spans(height, max(8 * sight, min(tall, tallest or tall)), sight, shrink=True)
+        columns = _spans(width, WINDOW_PIXELS // max(rows[0][1], STRIDE), sight, shrink=True)
     canvas = largest or (-(-columns[0][1] // STRIDE) * STRIDE, -(-rows[0][1] // STRIDE) * STRIDE)
     return [
         Tile((left, top, right, bottom), (own_left, own_top, own_right, own_bottom), canvas)
@@ -43,16 +43,19 @@ def plan_tiles(size: Size, sight: int, largest: Size | None = None, tallest: int
     ]
 
 
-def _spans(length: int, longest: int, sight: int) -> list[tuple[int, int, int, int]]:
-    """Along one axis, evenly: each window's start and end, and the start and end of its share."""
+def _spans(length: int, longest: int, sight: int, shrink: bool = False) -> list[tuple[int, int, int, int]]:
+    """Along one axis: each window's start and end, and the start and end of its share.
+
+    Windows are `longest`, and overlap by whatever that leaves over; or they `shrink` to the least overlap.
+    """
     if length <= longest:
         return [(0, length, 0, length)]
-    overlap = 2 * sight
-    count = math.ceil((length - overlap) / (longest // STRIDE * STRIDE - overlap))
-    step = math.ceil((length - overlap) / count / STRIDE) * STRIDE
-    starts = range(0, length - overlap, step)
-    seams = [0, *(start + sight for start in starts[1:]), length]
-    return [
-        (start, min(start + step + overlap, length), seams[number], seams[number + 1])
-        for number, start in enumerate(starts)
-    ]
+    # In cells of the coarsest grid.
+    total, side, overlap = math.ceil(length / STRIDE), longest // STRIDE, 2 * sight // STRIDE
+    count = math.ceil((total - overlap) / (side - overlap))
+    if shrink:
+        side = math.ceil((total - overlap) / count) + overlap
+    starts = [(total - side) * number // (count - 1) * STRIDE for number in range(count)]
+    ends = [min(start + side * STRIDE, length) for start in starts]
+    seams = [0, *((start + end) // 2 for start, end in zip(starts[1:], ends, strict=False)), length]
+    return list(zip(starts, ends, seams, seams[1:], strict=False))

@@ -43,7 +43,7 @@ def draw(
     picture = np.array(pixels, order="C")
     height, width = picture.shape[:2]
     unit = min(max(width, height) / 1400, 2)  # large pictures get looked at zoomed in
-    line, size = max(1, round(unit)), max(10, round(11 * unit))
+    line, size = max(1, round(unit + 0.2)), max(10, round(11 * unit))
     if colours is None:
         colours = [colour_of(class_id) for class_id in found.class_ids.tolist()]
     inks = np.asarray(colours, int).tolist()
