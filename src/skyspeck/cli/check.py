@@ -62,9 +62,8 @@ def _print_counts(report: "Audit") -> None:
     print_table(("size in pixels", "objects", "%"), sizes)
     if report.view and report.objects:
         small, median, large = report.view.object_sizes
-        results.print(
-            f"Training will use scale {report.view.scale:g}, with frames of about {report.view.frame_size:,} pixels."
-        )
+        scale, frames = report.view.scale, report.view.frame_size
+        results.print(f"Training will use scale {scale:g}, with frames of about {frames:,} pixels.")
         results.print(
             f"90% of objects will be {small:.0f} to {large:.0f} pixels, and the median {median:.0f}.\n"
         )

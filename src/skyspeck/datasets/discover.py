@@ -21,7 +21,7 @@ from skyspeck.datasets.formats.yolo import (
 from skyspeck.datasets.layout import Inventory, Layout, Listing
 from skyspeck.datasets.layout_coco import coco_layout
 from skyspeck.datasets.layout_paired import paired_layout
-from skyspeck.datasets.naming import home_of, split_under
+from skyspeck.datasets.naming import home_of, split_named, split_under
 from skyspeck.datasets.recognise import format_of
 from skyspeck.datasets.split_lists import described_sources
 
@@ -43,7 +43,9 @@ def _folder(folder: Path) -> Layout:
         description = find_description([folder])
         if description.sources and (layout := _described(description, folder, inventory)):
             return layout
-    if not (inventory.formats and inventory.images) and (home := home_of(folder)) != folder:
+    as_in_coco = split_named(folder.name) and (folder.parent / "annotations").is_dir()  # val2017, say
+    home = home_of(folder.parent if as_in_coco else folder)
+    if not (inventory.formats and inventory.images) and home != folder:
         return _part(folder, inventory, Inventory.of(home))
     name = _format(inventory)
     if name == "coco":
@@ -54,13 +56,15 @@ def _folder(folder: Path) -> Layout:
 def _part(folder: Path, part: Inventory, whole: Inventory) -> Layout:
     """The user named only the images' folder, or only the labels'."""
     if part.formats:
-        name, whole = part.formats[0], replace(whole, labels=part.labels)
+        lists = {None: whole.labels.get(None, [])}
+        name, whole = part.formats[0], replace(whole, labels=part.labels | lists)
     else:
         name = _format(whole if part.images else part)
     if name == "coco":
-        indexes = whole.labels["coco"]
-        own = [each for each in indexes if split_under(whole.root, each) == split_under(whole.root, folder)]
-        return coco_layout(whole.root, own or indexes, whole.images)
+        split = split_under(whole.root, folder)
+        if own := [each for each in whole.labels["coco"] if split in (None, split_under(whole.root, each))]:
+            return coco_layout(whole.root, own, whole.images)
+        raise SkyspeckError(f"no COCO index under {whole.root} is named for {split}: give the index itself")
     if part.formats:
         return paired_layout(name, whole)
     return paired_layout(name, whole, {"all": [folder]} if split_under(whole.root, folder) else None)

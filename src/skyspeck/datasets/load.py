@@ -10,7 +10,7 @@ from skyspeck.core.errors import SkyspeckError
 from skyspeck.core.progress import Progress, silent
 from skyspeck.datasets.dataset import Dataset, class_key
 from skyspeck.datasets.discover import discover
-from skyspeck.datasets.formats.labels import UNSCORED, Labels, UnreadableFile
+from skyspeck.datasets.formats.labels import UNSCORED, Labels, UnreadableFile, uncollected
 from skyspeck.datasets.images import broken_image, image_size
 from skyspeck.datasets.layout import Layout, Listing
 from skyspeck.datasets.samples import build_sample, names_a_region
@@ -47,6 +47,7 @@ def joined(splits: Iterable[Dataset]) -> Dataset:
     return replace(first, samples=tuple(samples.values()), problems=tuple(problems), split="all")
 
 
+@uncollected()
 def read_splits(layout: Layout, splits: Sequence[str], progress: Progress) -> dict[str, Dataset]:
     """Reads whatever can be read, and lists the rest as problems."""
     listings = {split: _listing(layout, split) for split in splits}

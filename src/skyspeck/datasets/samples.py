@@ -23,14 +23,9 @@ def names_a_region(name: str) -> bool:
     return word in ("dontcare", "ignore", "ignored", "ignoreregion", "ignoredregion")
 
 
-def pixel_boxes(labels: Labels, size: tuple[int, int]) -> np.ndarray:
-    boxes = np.array([row.box for row in labels.rows], float).reshape(-1, 4)
-    return boxes * (size * 2) if labels.fractions else boxes
-
-
 def build_sample(image: Path, size: tuple[int, int], labels: Labels, class_ids: Mapping[str, int]) -> Sample:
     """Adds what it finds wrong to `labels.problems`."""
-    boxes = _fitted(pixel_boxes(labels, size), image, size, labels)
+    boxes = labels.boxes() * (size * 2) if labels.fractions else _fitted(labels.boxes(), image, size, labels)
     ids = np.array([class_ids.get(row.name, EVERY_CLASS) for row in labels.rows], np.int64)
     difficult = np.array([row.difficult for row in labels.rows], bool)
     region = np.array([row.crowd or names_a_region(row.name) for row in labels.rows], bool)

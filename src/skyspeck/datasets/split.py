@@ -12,6 +12,7 @@ from skyspeck.datasets.dataset import Dataset
 
 MOST_HELD_OUT = 300  # images; more would slow validation without making it much surer
 MOST_CANDIDATES = 2000  # clips weighed, which keeps the choice quick on a large dataset
+MOST_OF_A_CLASS = 0.5 + 1e-9  # training keeps at least half of every class
 RUNS_HELD_OUT = 4  # where clips must be cut, about this many stretches are held out
 
 VISDRONE_NAME = re.compile(r"(\d{7})_\d{5}_[a-z]_\d{7}")
@@ -89,12 +90,20 @@ def _choose(groups: list[list[int]], objects: np.ndarray, wanted: int) -> list[i
     while len(held) < wanted and free.any():
         after, length = held_shares + shares, len(held) + lengths
         excess = (length / wanted - 1.1).clip(min=0)
-        starved = (after > 0.5 + 1e-9).sum(axis=1)  # training keeps most of every class
-        allowed = free & (excess == 0) & (starved <= (held_shares > 0.5 + 1e-9).sum())
+        starved = (after > MOST_OF_A_CLASS).sum(axis=1)
+        allowed = free & (excess == 0) & (starved <= (held_shares > MOST_OF_A_CLASS).sum())
         if held and not allowed.any():
             break
         uneven = np.square(after / (length / len(objects))[:, None] - 1).clip(max=4).sum(axis=1)
         cost = uneven + (after == 0).sum(axis=1) + 1e3 * excess + 1e6 * starved
         best = int(np.where(allowed if held else free, cost, np.inf).argmin())
         free[best], held, held_shares = False, held + groups[best], after[best]
+    # A rare class cannot give an even share, but should still be heard in validation.
+    for class_id in range(len(held_shares)):
+        rare = shares[:, class_id] > 0
+        spared = ((held_shares + shares <= MOST_OF_A_CLASS) | (shares == 0)).all(axis=1)
+        allowed = free & rare & spared & (len(held) + lengths <= 1.5 * wanted)
+        if not held_shares[class_id] and allowed.any():
+            best = int(np.where(allowed, lengths, np.inf).argmin())
+            free[best], held, held_shares = False, held + groups[best], held_shares + shares[best]
     return held

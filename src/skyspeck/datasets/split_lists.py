@@ -2,12 +2,12 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from functools import cache, partial
 from pathlib import Path
 
 from skyspeck.datasets.dataset import Problem
-from skyspeck.datasets.formats.labels import read_lines
+from skyspeck.datasets.formats.labels import quoted, read_lines
 from skyspeck.datasets.formats.yolo import Description
 from skyspeck.datasets.naming import SPLITS, ImageNames, folded, path_parts, shared_depth, split_named
 
@@ -25,7 +25,9 @@ def list_files(texts: Iterable[Path]) -> Sources:
     return found
 
 
-def listed_images(sources: Sources, images: list[Path]) -> tuple[dict[str, list[Path]], list[Problem]]:
+def listed_images(
+    sources: Sources, images: list[Path], labelled: Container[Path]
+) -> tuple[dict[str, list[Path]], list[Problem]]:
     """The images of each split that has any. A `trainval` list gives those that are not in val."""
     names = cache(lambda: ImageNames(images))
     splits: dict[str, dict[Path, None]] = defaultdict(dict)
@@ -36,19 +38,20 @@ def listed_images(sources: Sources, images: list[Path]) -> tuple[dict[str, list[
                 splits[split] |= dict.fromkeys(image for image in images if image.is_relative_to(source))
                 continue
             lines = read_lines(source)
-            found = names().match((line for _, line in lines), source, partial(_nearness, source))
+            found = names().match((line for _, line in lines), source, partial(_nearness, source, labelled))
             missing = [(number, line) for number, line in lines if line not in found]
             problems += [
-                Problem("missing image", source, n, f"no labelled {line!r}", "lost") for n, line in missing
+                Problem("missing image", source, n, f"{quoted(line)} is not among the labelled", "lost")
+                for n, line in missing
             ]
             held_out = splits["val"] if source.stem.lower() == "trainval" and split == "train" else {}
             splits[split] |= dict.fromkeys(image for image in found.values() if image not in held_out)
     return {split: sorted(splits[split]) for split in (*SPLITS, "all") if splits[split]}, problems
 
 
-def _nearness(source: Path, image: Path) -> tuple[int, bool]:
+def _nearness(source: Path, labelled: Container[Path], image: Path) -> tuple[bool, int, bool]:
     in_split = split_named(source.stem) in map(split_named, image.parts[-3:-1])
-    return shared_depth(source, image), in_split
+    return image in labelled, shared_depth(source, image), in_split
 
 
 def described_sources(description: Description, folder: Path) -> tuple[Sources, list[Problem]]:

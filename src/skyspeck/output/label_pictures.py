@@ -24,7 +24,7 @@ WORST_IMAGES = 6
 LONGEST_SIDE = 2400
 MARKS = {"ignored": GREY, "found": GREEN, "false alarm": YELLOW, "missed": RED}  # the last is drawn on top
 
-SCENES, SCENE_SIZE = (4, 2), (480, 320)  # across and down
+SCENES, SCENE_WIDTH = (4, 2), 480  # across and down; pixels
 CROPS, CROP_SIDE = 16, 120  # for each class; as wide together as the scenes
 MOST_CLASSES = 24
 CAPTION = 20  # rows of pixels
@@ -63,7 +63,8 @@ def contact_sheet(dataset: Dataset) -> np.ndarray:
 
 def _scenes(dataset: Dataset) -> np.ndarray:
     samples = dataset.evenly(SCENES[0] * SCENES[1]).samples
-    width, height = SCENE_SIZE
+    width = SCENE_WIDTH
+    height = min(max(width * sample.height // sample.width for sample in samples) + 8, width)
     sheet = np.full((-(-len(samples) // SCENES[0]) * height, SCENES[0] * width, 3), PAPER, np.uint8)
     for index, sample in enumerate(samples):
         scale = min((width - 4) / sample.width, (height - 4) / sample.height)

@@ -53,10 +53,6 @@ def _coco(folder: Path, classes: Sequence[str], names: Sequence[str]) -> Iterato
 @contextmanager
 def _visdrone(folder: Path, classes: Sequence[str], names: Sequence[str]) -> Iterator[Write]:
     numbers = class_positions(classes, visdrone.CLASSES) + 1
-    if not numbers.any():
-        raise SkyspeckError(
-            f"the visdrone format holds only {', '.join(visdrone.CLASSES)}: the model has none"
-        )
     if foreign := [name for name, number in zip(classes, numbers, strict=True) if not number]:
         log.warning("the visdrone format has no class for %s; left out there", ", ".join(foreign))
     file_name = _text_files(names)
@@ -89,6 +85,14 @@ _WRITERS = {"coco": _coco, "visdrone": _visdrone, "yolo": _yolo}
 RESULT_FORMATS = tuple(_WRITERS)
 
 
+def check_result_format(format: str, classes: Sequence[str]) -> None:
+    """Refuses a format that could hold none of the model's classes."""
+    if format == "visdrone" and (class_positions(classes, visdrone.CLASSES) < 0).all():
+        raise SkyspeckError(
+            f"the model has none of the visdrone format's classes: {', '.join(visdrone.CLASSES)}"
+        )
+
+
 @contextmanager
 def result_writer(
     format: str, out: Path, classes: Sequence[str], names: Sequence[str] = ()
@@ -97,6 +101,7 @@ def result_writer(
 
     `names` are the images to come, as far as they are known: if their stems differ, those name the files.
     """
+    check_result_format(format, classes)
     with staged(out) as scratch:
         (scratch / format).mkdir()
         with _WRITERS[format](scratch / format, classes, names) as write:

@@ -39,7 +39,7 @@ class Contest:
     protocol: Protocol
     labels: Labels  # the objects, then the ignored regions
     found: Found
-    pairs: Pairs
+    pairs: Pairs  # in order of preference
     cap: int | None
 
 
@@ -57,7 +57,7 @@ def stage(
     order = np.argsort(-found.scores, kind="stable")
     places = np.empty_like(order)
     places[order] = np.arange(len(order))
-    pairs = by_preference(pairs._replace(detections=places[pairs.detections]), labels.shared)
+    pairs = by_preference(pairs._replace(detections=places[pairs.detections]))
     return Contest(dataset, protocol, labels, Found(*(column[order] for column in found)), pairs, cap)
 
 

@@ -49,14 +49,15 @@ def overlapping(
     return Pairs(inner_rows, outer_rows, overlaps).take(np.flatnonzero(overlaps >= LEAST_OVERLAP))
 
 
-def by_preference(pairs: Pairs, last_resort: np.ndarray) -> Pairs:
-    """Each detection's pairs together, the best overlap first; a tie goes to the later label.
+def by_preference(pairs: Pairs, last_resort: np.ndarray | None = None) -> Pairs:
+    """Each detection's pairs together, the best overlap first; a tie goes to the later label."""
+    pairs = pairs.take(np.lexsort((-pairs.labels, -pairs.overlaps, pairs.detections)))
+    return pairs if last_resort is None else postponing(pairs, last_resort)
 
-    Labels marked in `last_resort`, `[labels]`, come after all others.
-    """
-    return pairs.take(
-        np.lexsort((-pairs.labels, -pairs.overlaps, last_resort[pairs.labels], pairs.detections))
-    )
+
+def postponing(pairs: Pairs, last_resort: np.ndarray) -> Pairs:
+    """Pairs in order of preference, with the labels marked in `last_resort`, `[labels]`, after all others."""
+    return pairs.take(np.argsort(2 * pairs.detections + last_resort[pairs.labels], kind="stable"))
 
 
 def first_choices(detections: np.ndarray) -> np.ndarray:

@@ -44,7 +44,7 @@ class Mistakes:
         pairs = pairs.take(
             found.class_ids[alarms[pairs.detections]] != labels.class_ids[misses[pairs.labels]]
         )
-        mistaken = match(by_preference(pairs, never), LEAST_OVERLAP, never, len(alarms))
+        mistaken = match(by_preference(pairs), LEAST_OVERLAP, never, len(alarms))
         unseen = np.delete(misses, mistaken[mistaken >= 0])
         counts = np.zeros((nothing + 1, nothing + 1), int)
         np.add.at(counts, (labels.class_ids[self.hits],) * 2, 1)

@@ -12,7 +12,7 @@ from skyspeck.core.errors import SkyspeckError
 from skyspeck.datasets.dataset import SIZE_BANDS, Dataset, object_sizes, within
 from skyspeck.scoring.contest import Contest, stage
 from skyspeck.scoring.curves import DRAWN_RECALLS, Curve, best_threshold
-from skyspeck.scoring.matching import by_preference, match
+from skyspeck.scoring.matching import match, postponing
 from skyspeck.scoring.protocols import AT_50, AT_75, protocol_named
 
 
@@ -126,7 +126,7 @@ def _tally(contest: Contest, class_rows: list[np.ndarray], band: tuple[float, fl
     counted = labels.counted & within(object_sizes(labels.boxes), band)
     objects = np.bincount(labels.class_ids[counted], minlength=len(class_rows))
     wanted = counted & ~labels.shared
-    pairs = by_preference(contest.pairs, ~wanted)
+    pairs = postponing(contest.pairs, ~wanted)
     in_band = within(object_sizes(found.boxes), band)
     curves, outcomes = [], []
     for threshold in protocol.thresholds:
@@ -152,7 +152,7 @@ def _figures(objects: int, aps: np.ndarray, tally: Tally, kept: np.ndarray) -> F
 
 def _average_recall(contest: Contest, whole: Tally, allowed: int) -> float:
     labels, found = contest.labels, contest.found
-    pairs = contest.pairs.take(found.ranks[contest.pairs.detections] < allowed)
+    pairs = postponing(contest.pairs.take(found.ranks[contest.pairs.detections] < allowed), labels.shared)
     worth = (whole.weights / whole.objects.clip(min=1))[labels.class_ids[~labels.shared]]
     gains = np.zeros(len(labels.shared) + 1)  # the last stands for no label
     gains[:-1][~labels.shared] = worth

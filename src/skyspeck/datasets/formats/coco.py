@@ -35,7 +35,7 @@ def parse_index(path: Path, content: Any) -> Index:
             raise UnreadableFile(path, None, f"two images have the id {quoted(image['id'])}")
         images[key] = name.strip(), Labels(path, size=_size(image), image_id=image["id"])
     strays = Labels(path)
-    parse = partial(coco_label, categories=categories)
+    parse = partial(_label, categories=categories)
     for number, annotation in enumerate(annotations, start=1):
         place, key = f"annotation {annotation.get('id', number)}", identifier(annotation.get("image_id"))
         if key in images:
@@ -47,8 +47,7 @@ def parse_index(path: Path, content: Any) -> Index:
     return Index(categories, list(images.values()), strays.problems)
 
 
-def coco_label(annotation: dict[str, Any], categories: dict[str, str]) -> Label:
-    """One annotation of an index, or one row of a results file."""
+def _label(annotation: dict[str, Any], categories: dict[str, str]) -> Label:
     category = identifier(annotation.get("category_id"))
     if category not in categories:
         raise ValueError(

@@ -1,10 +1,14 @@
 """What one image's labels say, and the reading that all formats share."""
 
+import gc
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
+
+import numpy as np
 
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.datasets.dataset import Problem
@@ -50,6 +54,9 @@ class Labels:
                 self.report("unreadable label", place, str(error), "fatal")
         return self
 
+    def boxes(self) -> np.ndarray:
+        return np.array([row.box for row in self.rows], float).reshape(-1, 4)
+
     def report(
         self, kind: str, place: Place, detail: str, effect: Literal["noted", "lost", "fatal"] = "noted"
     ) -> None:
@@ -61,6 +68,18 @@ class UnreadableFile(SkyspeckError):
     def __init__(self, file: Path, line: int | None, cause: str) -> None:
         self.problem = Problem("unreadable file", file, line, " ".join(cause.split()), "fatal")
         super().__init__(str(self.problem))
+
+
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """Parsing makes millions of small objects and no cycles; looking for cycles would double its time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def read_bytes(path: Path, limit: int = LABEL_FILE_LIMIT) -> bytes:

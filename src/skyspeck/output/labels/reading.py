@@ -8,16 +8,15 @@ import numpy as np
 
 from skyspeck.core.detections import Detections
 from skyspeck.core.errors import SkyspeckError
-from skyspeck.datasets.dataset import Dataset
+from skyspeck.datasets.dataset import Dataset, Sample
 from skyspeck.datasets.formats.labels import (
     UNSCORED,
-    Labels,
     quoted,
+    uncollected,
 )
 from skyspeck.datasets.formats.yolo import may_describe
 from skyspeck.datasets.naming import ImageNames
 from skyspeck.datasets.recognise import by_format
-from skyspeck.datasets.samples import pixel_boxes
 from skyspeck.media.sources import files_under
 from skyspeck.output.labels.result_formats import CLASS_FILE, Named, coco, per_class, per_image, table
 from skyspeck.output.results import COCO_RESULTS, YOLO_SCORED
@@ -32,6 +31,7 @@ class Results(NamedTuple):
     as_ordered: bool  # a VisDrone submission, in which the order of the rows counts
 
 
+@uncollected()
 def read_results(path: Path, dataset: Dataset) -> Results:
     if not path.exists():
         raise SkyspeckError(f"{path} does not exist")
@@ -54,8 +54,6 @@ def read_results(path: Path, dataset: Dataset) -> Results:
 
 
 def _detections(path: Path, named: Named, dataset: Dataset) -> list[Detections]:
-    if problem := next((problem for labels in named.values() for problem in labels.problems), None):
-        raise SkyspeckError(str(problem))
     images = ImageNames(sample.image for sample in dataset.samples).match(named, path)
     if named and not images:
         example = dataset.samples[0].image.name
@@ -72,14 +70,19 @@ def _detections(path: Path, named: Named, dataset: Dataset) -> list[Detections]:
         log.warning(
             "%d of %d images have no results; their objects count as missed", absent, len(dataset.samples)
         )
-    ids: dict[str, int] = {}
-    parts = []
-    for sample in dataset.samples:
-        labels = named[rows[sample.image]] if sample.image in rows else Labels(path)
-        scores = np.array([row.score for row in labels.rows], float)  # None becomes NaN
-        class_ids = np.array([ids.setdefault(row.name, len(ids)) for row in labels.rows], np.int64)
-        parts.append((pixel_boxes(labels, (sample.width, sample.height)), scores, class_ids))
-    if any(np.isnan(scores).any() for _, scores, _ in parts):
-        log.warning("rows of %s have no score and count as certain, which lowers AP", path)
+    ids = {
+        name: index for index, name in enumerate(sorted({n for each in named.values() for n in each.names}))
+    }
     classes = tuple("others" if name == UNSCORED else name for name in ids)
-    return [Detections(boxes, np.nan_to_num(scores, nan=1), each, classes) for boxes, scores, each in parts]
+    if any(np.isnan(each.scores).any() for each in named.values()):
+        log.warning("rows of %s have no score and count as certain, which lowers AP", path)
+
+    def detections(sample: Sample) -> Detections:
+        if sample.image not in rows:
+            return Detections.empty(classes)
+        boxes, scores, names, fractions = named[rows[sample.image]]
+        boxes = boxes * ([sample.width, sample.height] * 2) if fractions else boxes
+        class_ids = np.fromiter(map(ids.__getitem__, names), np.int64)
+        return Detections(boxes, np.nan_to_num(scores, nan=1), class_ids, classes)
+
+    return list(map(detections, dataset.samples))

@@ -1,21 +1,25 @@
 """A parser for each format of result files."""
 
+import contextlib
 import csv
 import io
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.datasets.dataset import Dataset
-from skyspeck.datasets.formats.coco import coco_label, identifier, parse_index
+from skyspeck.datasets.formats.coco import identifier, parse_index
 from skyspeck.datasets.formats.labels import (
     INDEX_FILE_LIMIT,
+    NUMBER_LIMIT,
     Label,
     Labels,
     UnreadableFile,
@@ -32,10 +36,27 @@ from skyspeck.output.table import plain_text
 
 log = logging.getLogger(__name__)
 
-Named = dict[str, Labels]  # rows by the name that the results give their image
-
-CSV_COLUMNS = ("source", "x1", "y1", "x2", "y2", "score", "class")
+CSV_COLUMNS = ("source", "class", "x1", "y1", "x2", "y2", "score")
 CLASS_FILE = re.compile(r"(?:task[12]|comp\d_det_[a-z]+)_(.+)", re.IGNORECASE)  # DOTA's and VOC's submissions
+
+
+class Rows(NamedTuple):
+    """One image's results, as columns: there may be millions of rows in all."""
+
+    boxes: np.ndarray  # [N, 4] xyxy
+    scores: np.ndarray  # [N] NaN where the file gives none
+    names: Sequence[str]  # [N] classes
+    fractions: bool = False  # boxes are fractions of the image's sides
+
+    @classmethod
+    def of(cls, labels: Labels) -> "Rows":
+        if labels.problems:
+            raise SkyspeckError(str(labels.problems[0]))
+        scores = np.array([row.score for row in labels.rows], float)
+        return cls(labels.boxes(), scores, [row.name for row in labels.rows], labels.fractions)
+
+
+Named = dict[str, Rows]  # by the name that the results give the image
 
 
 def per_image(path: Path, formats: dict[str | None, list[Path]], dataset: Dataset) -> Named:
@@ -53,12 +74,12 @@ def per_image(path: Path, formats: dict[str | None, list[Path]], dataset: Datase
     files = files + [file for file in formats.get(None, []) if file.stem in stems]
     if not files:
         raise SkyspeckError(f"no file in {path} is a result for these images")
-    return {file.relative_to(folder).with_suffix("").as_posix(): read(file) for file in files}
+    return {file.relative_to(folder).with_suffix("").as_posix(): Rows.of(read(file)) for file in files}
 
 
 def per_class(files: list[Path]) -> Named:
     """Rows of `image score` and then a box or four corners, in one file for each class."""
-    named: Named = {}
+    named: dict[str, Labels] = {}
     for file in files:
         parse = partial(_class_file_label, name=CLASS_FILE.sub(r"\1", file.stem))
         for number, line in read_lines(file, limit=INDEX_FILE_LIMIT):
@@ -66,7 +87,7 @@ def per_class(files: list[Path]) -> Named:
             labels = named.get(fields[0]) or named.setdefault(fields[0], Labels(file))
             labels.file = file
             labels.extend([(number, fields)], parse)
-    return named
+    return {image: Rows.of(labels) for image, labels in named.items()}
 
 
 def _class_file_label(fields: list[str], name: str) -> Label:
@@ -81,61 +102,100 @@ def table(path: Path) -> Named:
     text = read_text(path, INDEX_FILE_LIMIT)
     separator = max(",;\t", key=text.lstrip().partition("\n")[0].count)
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    rows = (row for row in reader if any(row))
-    named: Named = {}
+    rows = (row for row in reader if "".join(row).strip())
+    lines, cells = [], []
     try:
-        header = [cell.strip().lower() for cell in next((row for row in rows if "".join(row).strip()), [])]
+        header = [cell.strip().lower() for cell in next(rows, [])]
         if missing := [column for column in CSV_COLUMNS if column not in header]:
             raise ValueError(f"the header lacks {', '.join(missing)}")
-        pick = itemgetter(*map(header.index, CSV_COLUMNS))
+        columns = [header.index(column) for column in CSV_COLUMNS]
+        pick, needed = itemgetter(*columns), max(columns) + 1
         for row in rows:
-            if len(row) != len(header) and not "".join(row).strip():
-                continue
-            if len(row) < len(CSV_COLUMNS) or any(row[len(header) :]):
+            if len(row) < needed or any(row[len(header) :]):
                 raise ValueError(f"{len(row)} cells do not fit the header's {len(header)}")
-            source, *values, name = pick(row + [""] * (len(header) - len(row)))
-            if separator != ",":  # such spreadsheets write decimal commas
-                values = [value.replace(",", ".") for value in values]
-            *box, score = numbers(values)
-            source, name = plain_text(source.strip()), plain_text(name.strip())
-            if not (source and name):
-                raise ValueError("the source or the class is empty")
-            labels = named.get(source) or named.setdefault(source, Labels(path))
-            labels.rows.append(Label(box, name, False, False, score))
+            lines.append(reader.line_num)
+            cells.append(pick(row))
     except (ValueError, csv.Error) as error:
         raise UnreadableFile(path, reader.line_num, str(error)) from error
-    return named
+    texts = [row[2:] for row in cells]
+    if separator != ",":  # such spreadsheets write decimal commas
+        texts = [[text.replace(",", ".") for text in row] for row in texts]
+    values = _number_table(texts, 5, lambda row, cause: UnreadableFile(path, lines[row], cause))
+    plain = cache(lambda cell: plain_text(cell.strip()))
+    sources, names = ([plain(row[column]) for row in cells] for column in (0, 1))
+    if empty := [column.index("") for column in (sources, names) if "" in column]:
+        raise UnreadableFile(path, lines[empty[0]], "the source or the class is empty")
+    return _by_image(sources, Rows(values[:, :4], values[:, 4], names))
 
 
 def coco(path: Path, dataset: Dataset) -> Named:
     """A whole index with scores, or the bare list, whose ids are the data's unless its rows carry names."""
     rows = read_json(path)
     if isinstance(rows, dict):
-        return dict(parse_index(path, rows).images)
-    if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
-        raise UnreadableFile(
-            path, None, "expected a list of objects with image_id, category_id, bbox and score"
-        )
-    categories = {identifier(row.get("category_id")): row.get("category_name") for row in rows}
-    if not all(isinstance(name, str) for name in categories.values()):
-        own = (
-            dataset.class_numbers
-            if dataset.format == "coco"
-            else _assumed(path, dataset, "0" not in categories)
-        )
-        categories = dict(own)
-    # Tools that have no index use an image's stem as its id, as a number if it is one.
+        return {name: Rows.of(labels) for name, labels in parse_index(path, rows).images}
+    try:
+        fields = [(*row["bbox"], row["score"]) for row in rows]
+        image_of, class_of = _coco_images(dataset), _coco_classes(path, rows, dataset)
+        images = [image_of(row["image_id"], row.get("file_name")) for row in rows]
+        names = [class_of[row["category_id"]] for row in rows]
+    except (KeyError, TypeError) as error:
+        shape = "expected a list of objects, each with image_id, category_id, bbox and score"
+        raise UnreadableFile(path, None, shape) from error
+    values = _number_table(
+        fields, 5, lambda row, cause: UnreadableFile(path, None, f"result {row + 1}: {cause}")
+    )
+    values[:, 2:4] += values[:, :2]
+    return _by_image(images, Rows(values[:, :4], values[:, 4], names))
+
+
+def _coco_images(dataset: Dataset) -> Callable[[Any, Any], str]:
+    """From a row's image_id and file_name to a name. Tools that have no index take the stem as the id."""
     stems = {
         each.image.stem.lstrip("0") or "0": each for each in dataset.samples if each.image.stem.isdecimal()
     }
     ids = {identifier(each.image_id): each for each in dataset.samples if each.image_id is not None} or stems
     known = {key: sample.image.as_posix() for key, sample in ids.items()}
-    grouped: dict[str, list[tuple[str, dict[str, Any]]]] = defaultdict(list)
-    for number, row in enumerate(rows, start=1):
-        key = identifier(row.get("image_id"))
-        grouped[str(row.get("file_name") or known.get(key, key))].append((f"result {number}", row))
-    parse = partial(coco_label, categories=categories)
-    return {name: Labels(path).extend(each, parse) for name, each in grouped.items()}
+    return cache(lambda key, file_name: str(file_name or known.get(identifier(key), identifier(key))))
+
+
+def _coco_classes(path: Path, rows: list[dict[str, Any]], dataset: Dataset) -> dict[Any, str]:
+    given: dict[Any, Any] = {row["category_id"]: row.get("category_name") for row in rows}
+    if all(isinstance(name, str) for name in given.values()):
+        return given
+    first = int("0" not in map(identifier, given))
+    own = dict(dataset.class_numbers if dataset.format == "coco" else _assumed(path, dataset, first))
+    if unknown := [key for key in given if identifier(key) not in own]:
+        raise UnreadableFile(
+            path, None, f"category_id {quoted(unknown[0])} is not among {quoted(', '.join(own))}"
+        )
+    return {key: own[identifier(key)] for key in given}
+
+
+def _number_table(
+    rows: Sequence[Sequence[Any]], width: int, fault: Callable[[int, str], Exception]
+) -> np.ndarray:
+    """All rows at once; only if that fails are they gone through, to name the first that is wrong."""
+    with contextlib.suppress(ValueError, TypeError, OverflowError):
+        values = np.array(rows, float).reshape(len(rows), width)
+        if (np.abs(values) < NUMBER_LIMIT).all():
+            return values
+    for index, row in enumerate(rows):
+        try:
+            if len(numbers(row)) != width:
+                raise ValueError(f"expected a box of four numbers and a score, not {quoted(row)}")
+        except ValueError as error:
+            raise fault(index, str(error)) from error
+    return np.array(list(map(numbers, rows)))
+
+
+def _by_image(images: Sequence[str], rows: Rows) -> Named:
+    members = defaultdict(list)
+    for index, image in enumerate(images):
+        members[image].append(index)
+    return {
+        image: Rows(rows.boxes[own], rows.scores[own], [rows.names[index] for index in own])
+        for image, own in members.items()
+    }
 
 
 def _assumed(path: Path, dataset: Dataset, first: int) -> list[tuple[str, str]]:
