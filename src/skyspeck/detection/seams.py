@@ -73,7 +73,7 @@ def _pieces(
 
 
 def _joined(found: Detections, pairs: Iterator[tuple[int, int]]) -> tuple[Detections, np.ndarray]:
-    """The rows with one of each linked group grown to hold the group, and the positions of those that remain."""
+    """The rows, one of each linked group grown to hold the group; and the positions of those that stay."""
     boxes, scores = found.boxes.copy(), found.scores.copy()
     absorbed_by: dict[int, int] = {}
 

@@ -20,12 +20,12 @@ from skyspeck.core.errors import SkyspeckError
 from skyspeck.media.contrast import Contrast
 from skyspeck.media.frame import Frame, Patch
 from skyspeck.media.georeference import Georeference
-from skyspeck.media.resizing import Size, Window, reduction_for, resample
+from skyspeck.media.resizing import Size, Window, halved, reduction_for, resample
 
 MAX_SIDE = 1_000_000
 MAX_BLOCK_BYTES = 2**30  # GDAL unpacks a tile or a strip whole
-CACHE_BYTES = 64 * 2**20  # GDAL's own default is a twentieth of the machine's memory
-STRIP_CACHE_BYTES = 320 * 2**20  # strips span the width, so a whole row of windows has to stay unpacked
+CACHE_BYTES = (64 * 2**20, 320 * 2**20)  # least and most; GDAL's default is a twentieth of the machine's
+WINDOW_ROWS = 2560  # that a row of windows spans, with the blocks that it cuts
 CONTRAST_SPOTS, SPOT_SIDE = 64, 256
 
 warnings.filterwarnings("ignore", category=NotGeoreferencedWarning, module="rasterio")
@@ -37,7 +37,7 @@ class Raster(Frame):
     def __init__(self, path: Path) -> None:
         self.path: Path = path
         self._lock = threading.Lock()
-        self._cache_bytes = CACHE_BYTES
+        self._cache_bytes = CACHE_BYTES[0]
         with self._reading():
             # The driver is named because other formats under this suffix could point GDAL at the network.
             self._file = rasterio.open(path.resolve(), driver="GTiff")
@@ -53,9 +53,13 @@ class Raster(Frame):
         if max(file.shape) > MAX_SIDE or math.prod(file.block_shapes[0]) * pixel_bytes > MAX_BLOCK_BYTES:
             limits = f"{MAX_SIDE:,} pixels a side and {MAX_BLOCK_BYTES >> 30} GB in one tile or strip"
             raise SkyspeckError(f"{path} is too large: a raster may have {limits}")
+        # With a row of windows in the cache, no block is unpacked twice. Each window needs all its strips.
+        row_bytes = self.width * pixel_bytes
         if self._block_width >= self.width:
-            self._cache_bytes = STRIP_CACHE_BYTES
-            self.rows_at_once = int(0.8 * STRIP_CACHE_BYTES / (self.width * (pixel_bytes + 1)))
+            self.rows_at_once = int(0.6 * CACHE_BYTES[1] / row_bytes)
+            self._cache_bytes = CACHE_BYTES[1]
+        elif WINDOW_ROWS * row_bytes <= CACHE_BYTES[1]:
+            self._cache_bytes = max(CACHE_BYTES[0], WINDOW_ROWS * row_bytes)
         self._bands = _picture_bands(file)
         self._has_mask = MaskFlags.per_dataset in file.mask_flag_enums[self._bands[0] - 1]
         meanings = file.colorinterp
@@ -71,14 +75,15 @@ class Raster(Frame):
     def patch(self, size: Size, window: Window) -> Patch | None:
         factors = np.tile(np.divide((self.width, self.height), size), 2)
         region = np.multiply(window, factors)
-        # GDAL shrinks by a power of two, from overviews where there are any; the rest is done as for a photo.
         reduction = reduction_for(1 / factors.min())
         spare = 0 if (factors == reduction).all() else 1
         low = (np.floor(region[:2] / reduction) - spare).clip(min=0).astype(int) * reduction
         high = ((np.ceil(region[2:] / reduction) + spare) * reduction).clip(max=(self.width, self.height))
         source: Window = (*low.tolist(), *high.astype(int).tolist())
         with self._reading():
-            samples, valid = self._samples(source, reduction)
+            # GDAL shrinks from overviews, and in little memory; but OpenCV halves several times as fast.
+            halve = reduction == 2 and self._file.dtypes[0] == "uint8" and not self._file.overviews(1)
+            samples, valid = self._samples(source, 1 if halve else reduction)
             contrast = self._contrast
         if samples is None or (valid is not None and not valid.any()):
             return None
@@ -89,6 +94,8 @@ class Raster(Frame):
             pixels = cv2.merge(bands if len(bands) == 3 else bands * 3)
         if valid is not None and (self._has_mask or self._alpha):  # what lies under a mask is no picture
             pixels = cv2.copyTo(pixels, valid)
+        if halve:
+            pixels, valid = halved(pixels), None if valid is None else halved(valid)
         inside = (region - np.tile(low, 2)) * np.tile(pixels.shape[1::-1] / (high - low), 2)
         wanted = (window[2] - window[0], window[3] - window[1])
         return Patch(

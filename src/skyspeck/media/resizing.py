@@ -28,13 +28,15 @@ def resize(pixels: np.ndarray, size: Size) -> np.ndarray:
 
 
 def halve_toward(pixels: np.ndarray, size: Size) -> np.ndarray:
-    """Come within a factor of two of `size`, from where linear interpolation skips no pixel.
-
-    Halving averages, several times as fast as averaging by any other factor.
-    """
+    """Come within a factor of two of `size`, from where linear interpolation skips no pixel."""
     while pixels.shape[1] >= 2 * size[0] and pixels.shape[0] >= 2 * size[1]:
-        pixels = cv2.resize(pixels, ((pixels.shape[1] + 1) // 2, (pixels.shape[0] + 1) // 2))
+        pixels = halved(pixels)
     return pixels
+
+
+def halved(pixels: np.ndarray) -> np.ndarray:
+    """Halving averages, several times as fast as averaging by any other factor."""
+    return cv2.resize(pixels, ((pixels.shape[1] + 1) // 2, (pixels.shape[0] + 1) // 2))
 
 
 def resample(pixels: np.ndarray, region: np.ndarray, size: Size) -> np.ndarray:
