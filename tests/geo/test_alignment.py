@@ -7,7 +7,7 @@ import pytest
 
 from skyspeck.geo.alignment import align
 from skyspeck.geo.camera import Camera
-from skyspeck.geo.features import Features
+from skyspeck.geo.features import Features, find_features
 from skyspeck.geo.ties import neighbours
 from skyspeck.media.lens import Lens
 from skyspeck.media.plane import Plane
@@ -57,6 +57,16 @@ def test_views_agree_over_hills_that_no_terrain_model_gave(pitch, level):
     )
     assert before[0] > 3 and after[0] < 0.3
     assert after[1] < 2
+
+
+@pytest.mark.parametrize("occupied", [0.7, 1])
+def test_without_features_the_pattern_of_cars_ties_views_that_are_a_whole_bay_out(occupied):
+    cars = np.array([(east, north, 0) for east in np.arange(-20, 20, 2.5) for north in (-6, 0, 12)])
+    cars = cars[np.random.default_rng(0).random(len(cars)) < occupied]
+    feet = [camera_at(0, 0).project(cars), camera_at(10, 5, yaw=2).project(cars)]
+    blank = find_features(np.zeros((90, 120, 3), np.uint8), SIZE)
+    alignment = align([camera_at(0, 0), camera_at(12.5, 5)], [blank] * 2, feet)
+    assert np.abs(alignment.ground(0, feet[0]) - alignment.ground(1, feet[1])).max() < 0.1
 
 
 @pytest.fixture(scope="module")

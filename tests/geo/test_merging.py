@@ -9,6 +9,7 @@ from skyspeck.geo.merging import merge
 from skyspeck.geo.sightings import Sightings
 from skyspeck.geo.sites import View, map_sites
 from skyspeck.media.lens import Lens
+from skyspeck.media.plane import Plane
 from skyspeck.media.pose import Pose
 
 CARD = Card("test", ("car", "van", "people", "motor"), overlapping=(("people", "motor"),))
@@ -61,3 +62,24 @@ def test_a_weak_object_that_most_views_deny_is_unconfirmed():
     (site,) = map_sites(views, CARD)
     rows = zip(site.objects.best.row, site.objects.sightings, site.chances, site.confirmed, strict=True)
     assert sorted(rows) == [(0, 4, 4, True), (1, 1, 4, False), (2, 1, 4, True)]
+
+
+@pytest.mark.parametrize("street", [0, -15])
+def test_cars_in_a_street_far_below_the_roofs_that_tie_the_views(street):
+    rng = np.random.default_rng(0)
+    roofs, looks = (
+        rng.uniform([-50, -50, 0], [50, 50, 0], (400, 3)),
+        rng.integers(0, 255, (400, 128), np.uint8),
+    )
+    cars = np.array([(east, 0, street) for east in np.arange(-10, 10, 2.5)])
+    views = []
+    for place in ([-12, -8], [0, -8], [12, -8], [12, 8], [0, 8], [-12, 8]):
+        pose = Pose(*Plane(10, 60).lonlat(np.array(place)), 50, None, 0, -90, 0, Lens(0.7))
+        camera = Camera.from_pose(pose, (1000, 1000)).in_plane(Plane(10, 60))
+        boxes = np.tile(camera.project(cars), 2) + np.array([-11, -27, 11, 27])
+        found = Detections(boxes, np.ones(len(cars)), np.zeros(len(cars), int), CARD.classes)
+        seen = camera.sees(roofs)
+        views.append(View("", 0, found, camera, Features(camera.project(roofs[seen]), looks[seen]), b"", []))
+    (site,) = map_sites(views, CARD)
+    assert site.objects.sightings.tolist() == [6] * len(cars)
+    assert site.objects.best.places[:, 2] == pytest.approx(street, abs=1)

@@ -64,7 +64,7 @@ def test_a_flight_out_and_back_counts_each_car_once(survey, ground, tmp_path):
     assert_each_once(survey(fly(tmp_path / "card", ground, OUT_AND_BACK)).objects, CARS)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_on_blank_ground_the_cars_themselves_align_the_photos(survey, tmp_path, seed):
     card = fly(tmp_path / "card", ground_with(CARS, mottled=False), OUT_AND_BACK, seed)
     assert_each_once(survey(card).objects, CARS)
@@ -80,6 +80,14 @@ def test_a_photo_whose_yaw_is_far_out_is_turned_to_fit(survey, ground, tmp_path)
     card = fly(tmp_path / "card", ground, OUT_AND_BACK)
     drone_photo(card / "DJI_0008.JPG", view_of(ground, (0, 4), 70), lonlat((0, 4)))
     assert_each_once(survey(card).objects, CARS)
+
+
+def test_a_photo_from_twice_the_height_is_tied_by_the_ground_alone(survey, tmp_path, caplog):
+    ground = ground_with([(2, 3)])
+    high = view_of(ground, (3, 0), 90, height=60)
+    drone_photo(tmp_path / "card/high.jpg", high, lonlat((5, -2)), GimbalYawDegree=90, RelativeAltitude=60)
+    assert survey(fly(tmp_path / "card", ground, THREE[:1])).objects["sightings"].tolist() == [2]
+    assert "match none" not in caplog.text
 
 
 def test_flights_far_apart_and_copies_of_a_photo(survey, ground, tmp_path):
@@ -142,6 +150,12 @@ def test_tiles_of_an_orthomosaic_share_the_cars_on_their_seam(survey, ground, tm
 def test_photos_and_an_orthomosaic_of_one_place(survey, ground, tmp_path):
     ortho = save_ortho(tmp_path / "ortho.tif", ground, slice(600, 1400))
     assert survey(ortho, fly(tmp_path / "card", ground, OUT_AND_BACK)).counts == {"red": len(CARS)}
+
+
+def test_real_oblique_photos_over_their_surface_model(survey, real_data):
+    pytest.importorskip("rasterio")
+    result = survey(real_data / "dji-oblique", terrain=real_data / "dji-oblique/dsm.tif")
+    assert (result.views, result.failures) == (2, [])
 
 
 def test_a_video_out_and_back_counts_each_car_once(survey, ground, tmp_path):

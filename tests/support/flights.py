@@ -72,9 +72,9 @@ def ground_with(cars, mottled=True):
     return ground
 
 
-def view_of(ground, place, yaw):
+def view_of(ground, place, yaw, height=HEIGHT):
     cos, sin = math.cos(math.radians(yaw)), math.sin(math.radians(yaw))
-    turn = np.array([[cos, -sin], [sin, cos]]) * HEIGHT / FOCAL * DETAIL
+    turn = np.array([[cos, -sin], [sin, cos]]) * height / FOCAL * DETAIL
     shift = np.multiply(place, [DETAIL, -DETAIL]) + (len(ground) - 1) / 2 - turn @ (np.subtract(SIZE, 1) / 2)
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(ground, np.column_stack([turn, shift]), SIZE, flags=flags)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import spsolve
+from scipy.sparse.linalg import splu
 from scipy.spatial.transform import Rotation
 
 from skyspeck.geo.camera import RELIEF, Camera
@@ -65,7 +65,7 @@ def adjust(recorded: list[Camera], start: list[Camera], ties: list[Ties]) -> tup
             offsets, weights = _pose_priors(recorded, positions, rotations)
             priors = sparse.block_diag([sparse.diags_array(weights), stiffness])
             gradient = jacobian.T @ errors.ravel() + priors @ np.r_[offsets, relief.heights]
-            step = -spsolve((jacobian.T @ jacobian + priors).tocsc(), gradient)
+            step = -_solve(jacobian.T @ jacobian + priors, gradient)
             moves = step[: offsets.size].reshape(-1, 6)
             positions = positions + moves[:, :3]
             rotations = Rotation.from_rotvec(moves[:, 3:]).as_matrix() @ rotations
@@ -76,6 +76,11 @@ def adjust(recorded: list[Camera], start: list[Camera], ties: list[Ties]) -> tup
         ]
     assert relief is not None
     return cameras, relief
+
+
+def _solve(matrix: sparse.sparray, vector: np.ndarray) -> np.ndarray:
+    """The matrix is symmetric and positive definite, so it needs no pivoting."""
+    return splu(matrix.tocsc(), "MMD_AT_PLUS_A", 0.0, options={"SymmetricMode": True}).solve(vector)
 
 
 def _gather(cameras: list[Camera], ties: list[Ties], relief: Relief | None, everything: bool) -> _Spots:

@@ -88,7 +88,7 @@ class Camera:
     def sees(self, places: np.ndarray, margin: float = 0.0) -> np.ndarray:
         """Whether each place lies in the image, by at least `margin` pixels."""
         pixels = self.project(places)
-        return ((pixels >= margin) & (pixels <= np.subtract(self.size, margin))).all(1)
+        return np.minimum(pixels, self.size - pixels).min(1) >= margin
 
     @cached_property
     def footprint(self) -> np.ndarray:

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from skyspeck.media.resizing import Size
+from skyspeck.media.resizing import Size, rescale
 
 THUMBNAIL_PIXELS = 300_000
-MOST_FEATURES = 1200
+CORNERS_BY_SCALE = {1.0: 800, 0.7: 350, 0.5: 150}  # several scales, for views from different heights
 CELLS = 6  # a side; each cell keeps its strongest spots, so that trees do not take them all
-LEAST_CONTRAST = 0.01
+SPOT_SIZE = 3.2  # pixels; the descriptor spans six times this
 DISTINCT = 0.8  # a match must be this much nearer than the next best
 
 
@@ -27,18 +27,38 @@ def thumbnail_scale(size: Size) -> float:
 
 
 def find_features(thumbnail: np.ndarray, size: Size) -> Features:
-    """SIFT features of a reduced RGB copy of an image of this `size`."""
+    """Features of a reduced RGB copy of an image of this `size`.
+
+    They are corners with SIFT's descriptor: SIFT's own search takes five times as long, for no more ties.
+    """
     grey = cv2.cvtColor(thumbnail, cv2.COLOR_RGB2GRAY)
-    sift = cv2.SIFT.create(contrastThreshold=LEAST_CONTRAST, enable_precise_upscale=True)
-    spots, descriptors = sift.detectAndCompute(grey, None)
-    if not spots:
-        return Features(np.zeros((0, 2)), np.zeros((0, 128), np.uint8))
-    shares = (np.array([spot.pt for spot in spots]) + 0.5) / grey.shape[::-1]
-    cells = (shares * CELLS).astype(int) @ [1, CELLS]
-    order = np.lexsort(([-spot.response for spot in spots], cells))
+    shares, descriptors = [np.zeros((0, 2))], [np.zeros((0, 128), np.uint8)]
+    for scale, most in CORNERS_BY_SCALE.items():
+        image = rescale(grey, scale)
+        if len(corners := _corners(image, most)):
+            shares.append((corners + 0.5) / image.shape[::-1])
+            descriptors.append(_describe(image, corners))
+    return Features(np.vstack(shares) * size, np.vstack(descriptors))
+
+
+def _corners(image: np.ndarray, most: int) -> np.ndarray:
+    found = cv2.goodFeaturesToTrack(cv2.GaussianBlur(image, (0, 0), 1), 0, 0.002, 5, blockSize=5)
+    corners = np.zeros((0, 2)) if found is None else found.reshape(-1, 2)  # strongest first
+    cells = (corners * CELLS / image.shape[::-1]).astype(int) @ [1, CELLS]
+    order = np.argsort(cells, kind="stable")
     rank_in_cell = np.arange(len(order)) - np.searchsorted(cells[order], cells[order])
-    kept = order[np.argsort(rank_in_cell, kind="stable")[:MOST_FEATURES]]
-    return Features(shares[kept] * size, descriptors[kept].astype(np.uint8))
+    return corners[order[np.argsort(rank_in_cell, kind="stable")[:most]]]
+
+
+def _describe(image: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    """Each patch is turned to face its broad gradient, so that the drone's heading does not matter."""
+    down, across = np.gradient(cv2.GaussianBlur(image.astype(np.float32), (0, 0), 4))
+    columns, rows = corners.astype(int).T
+    angles = np.degrees(np.arctan2(down[rows, columns], across[rows, columns])) % 360
+    spots = [
+        cv2.KeyPoint(x, y, SPOT_SIZE, angle) for x, y, angle in np.column_stack([corners, angles]).tolist()
+    ]
+    return cv2.SIFT.create().compute(image, spots)[1].astype(np.uint8)
 
 
 def match_features(a: Features, b: Features) -> tuple[np.ndarray, np.ndarray]:

@@ -35,7 +35,7 @@ def box_positions(
 
 def why_not_placed(camera: Camera, pixels: np.ndarray) -> str:
     """The reason that these pixels met no ground."""
-    return NEAR_HORIZON if np.isnan(camera.slopes(pixels)).any() else OFF_TERRAIN
+    return OFF_TERRAIN if camera.terrain and np.isfinite(camera.slopes(pixels)).all() else NEAR_HORIZON
 
 
 def _positions(

@@ -12,6 +12,7 @@ from skyspeck.core.progress import Progress, silent
 from skyspeck.geo.alignment import Alignment, align, linked
 from skyspeck.geo.camera import Camera
 from skyspeck.geo.features import Features
+from skyspeck.geo.levels import at_their_own_level
 from skyspeck.geo.merging import Objects, merge
 from skyspeck.geo.positions import why_not_placed
 from skyspeck.geo.sightings import Sightings, is_cut
@@ -89,7 +90,8 @@ def _map_site(views: list[View], card: Card, progress: Progress) -> Site:
         if len(lost := np.delete(view.found.boxes, parts[-1].row, axis=0)):
             camera = alignment.cameras[index]
             unplaced[why_not_placed(camera, camera.feet(lost))] += len(lost)
-    objects = merge(Sightings.join(parts), card)
+    positions = np.array([camera.position for camera in alignment.cameras])
+    objects = merge(at_their_own_level(Sightings.join(parts), positions), card)
     return Site(plane, views, alignment, objects, _chances(objects, alignment.cameras), unplaced)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.geo.overrides import Overrides
 from skyspeck.geo.positions import pixel_positions
-from skyspeck.media.frame import open_frame
+from skyspeck.media.frame import is_raster, open_frame
 from skyspeck.media.photo_pose import read_pose
 from skyspeck.media.pose import NoPosition
 
@@ -44,7 +44,10 @@ def locate(
             f"{x:g}, {y:g} lies outside {photo}, which is {frame.width} by {frame.height} pixels"
         )
     if frame.georeference:
-        return Location(*frame.georeference.lonlat(pixel)[0].tolist(), frame.georeference.ground_resolution)
+        lon, lat = frame.georeference.lonlat(pixel)[0].tolist()
+        return Location(lon, lat, frame.georeference.ground_resolution)
+    if is_raster(photo):
+        raise NoPosition(f"no position in {photo}: the raster is not georeferenced")
     positions = pixel_positions(read_pose(Path(photo)), (frame.width, frame.height), pixel, overrides)
     if positions.reason:
         raise NoPosition(f"no position in {photo}: {positions.reason}")

@@ -23,7 +23,7 @@ from skyspeck.media.video import DamagedVideo, VideoFrame, is_video, open_video
 from skyspeck.output.report.crops import as_jpeg, crops_of
 from skyspeck.runtime.cores import usable_cores
 
-RASTER_THUMBNAIL = 2400  # pixels along the long side
+RASTER_THUMBNAIL = 2000  # pixels along the long side
 NO_TELEMETRY = "it has no .SRT file of the same name beside it, and no subtitle track"
 
 

@@ -10,7 +10,7 @@ from skyspeck.output.render.props import SUN, Prop, blend, laid_on, noise
 Colour = tuple[int, int, int]
 
 GRASS, DRY_GRASS = (92, 124, 62), (142, 146, 84)
-SHADE = np.float32([0.40, 0.45, 0.56])  # what is left of each colour under the sky alone
+SHADE = np.array([0.40, 0.45, 0.56], np.float32)  # what is left of each colour under the sky alone
 SUBPIXEL_BITS = 4
 
 
@@ -53,7 +53,7 @@ class Ground:
 
         broad, fine = blotches(14, 5, 1.7), blotches(0.5, 0.2, 0.08)
         paved = self._paint[..., 3] * np.float32(1 / 255)
-        grass = blend(np.float32(GRASS), DRY_GRASS, (0.3 + 0.22 * broad + 0.07 * fine).clip(0, 1))
+        grass = blend(np.array(GRASS, np.float32), DRY_GRASS, (0.3 + 0.22 * broad + 0.07 * fine).clip(0, 1))
         grey = cv2.absdiff(self._paint[..., 0], self._paint[..., 2]) < 12
         stains = (blotches(1.3, 0.6) - 1.5).clip(0, 1) * grey
         picture = grass * ((1 - paved) * (1 + 0.05 * fine))[..., None]

@@ -70,7 +70,7 @@ def vehicle(rng: np.random.Generator, place: np.ndarray, heading: float, detail:
     shell = blend(shell, TAIL_LAMP, lamps * inside(u + length / 2 - 0.32) * 0.8)
 
     sky = rng.uniform(0.3, 1) * (22 + 14 * noise(rng, u.shape, 0.9 * detail) + 14 * v).clip(0)
-    glass = np.float32(GLASS) + sky[..., None] * np.float32([0.8, 1.0, 1.2])
+    glass = (GLASS + sky[..., None] * [0.8, 1.0, 1.2]).astype(np.float32)
     flare = ((u - roof_front) / (cabin_front - roof_front)).clip(0) + ((roof_back - u) / 0.7).clip(0)
     pillars = inside(np.abs(side - (half - 0.29) - 0.16 * flare) - 0.035) * inside(0.02 - flare)
     shell = blend(

@@ -11,7 +11,7 @@ from skyspeck.geo.sites import Site
 from skyspeck.media.georeference import Georeference
 from skyspeck.media.plane import Plane
 
-MOST_PIXELS = 6_000_000
+MOST_PIXELS = 4_000_000
 LONGEST_SIDE = 8000
 MESH = 8  # pixels between the points that are projected exactly
 NODATA_GREY = 3  # a raster's nodata is read as black, and JPEG leaves it nearly so
@@ -48,8 +48,8 @@ def backdrop(site: Site) -> tuple[np.ndarray, np.ndarray] | None:
             continue
         mesh = np.stack(np.meshgrid(*map(np.arange, first - 1, last + 1)), -1)
         shares = to_pixels(corner + (mesh.reshape(-1, 2) + 0.5) * step).reshape(mesh.shape)
-        shares = cv2.resize(np.nan_to_num(shares, nan=-9).astype(np.float32), None, fx=MESH, fy=MESH)
-        shares = shares[MESH:-MESH, MESH:-MESH]
+        shares = cv2.resize(shares.astype(np.float32), None, fx=MESH, fy=MESH)
+        shares = np.nan_to_num(shares[MESH:-MESH, MESH:-MESH], nan=-1).clip(-1, 2)
         thumbnail = simplejpeg.decode_jpeg(jpeg)
         at = shares * np.float32(thumbnail.shape[1::-1]) - 0.5
         pixels = cv2.remap(thumbnail, at, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
@@ -84,7 +84,7 @@ def _from_camera(camera: Camera, site: Site, view: int) -> tuple[np.ndarray, ToP
 
 
 def _from_map(place: Georeference, plane: Plane) -> tuple[np.ndarray, ToPixels]:
-    corners = np.float32([[0, 0], [1, 0], [1, 1], [0, 1]])
+    corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
     outline = plane.metres(place.lonlat(corners * place.size))
     warp = cv2.getPerspectiveTransform(outline.astype(np.float32), corners)
     return outline, lambda places: cv2.perspectiveTransform(places[None], warp)[0]

@@ -27,8 +27,11 @@ def crops_of(frame: Frame, boxes: np.ndarray) -> list[bytes]:
     # A photo is decoded once for all of them, as large as the smallest needs.
     reduction = 1 if frame.is_mosaic else reduction_for(min(1, CROP_SIDE / sides.min(initial=1e9)))
     windows = (regions / reduction).astype(int).tolist()
-    crops = (frame.read(1 / reduction, tuple(window)) for window in windows)
-    return [as_jpeg(resize(crop, (min(len(crop), CROP_SIDE),) * 2)) for crop in crops]
+    crops = [b""] * len(boxes)
+    for row in np.argsort(regions[:, 1]).tolist():  # from the top down, which is how a raster is stored
+        pixels = frame.read(1 / reduction, tuple(windows[row]))
+        crops[row] = as_jpeg(resize(pixels, (min(len(pixels), CROP_SIDE),) * 2))
+    return crops
 
 
 def as_jpeg(pixels: np.ndarray) -> bytes:
