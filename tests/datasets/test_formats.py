@@ -59,7 +59,10 @@ def test_letter_case_of_folders_and_suffixes(tmp_path, format, rename):
         ("yolo", "0 0,2 0,2 0,2 0,2", r"a.txt:1: .*'0,2'"),
         ("yolo", YOLO + "0 0.5 0.5", r"a.txt:3: .*expected class cx cy"),
         ("yolo", "car is here", r"a.txt:1: "),
-        ("dota", "gsd:1\n1 1 5 1 5 5 1 5 0", r"a.txt:2: .*class name is missing"),
+        ("dota", "gsd:1\n1 1 5 1 5 5 1 5 0", r"a.txt:2: .*a class name"),
+        ("dota", "1 1 5 1 5 5 1 5 car 0 7", r"a.txt:1: .*a class name"),
+        ("visdrone", "1,1,5,5,1,4,0,0\n#REF!,1,5,5,1,4,0,0", r"a.txt:2: .*#REF!"),
+        ("rsod", "a.jpg\tcar\t1\t1\t5\t5\na.jpg\tcar\tabout 1\t1\t5\t5", r"a.txt:2: .*'about 1'"),
         ("voc", voc_xml().replace("<xmax>180</xmax>", ""), r"a.xml:4: .*no <xmax>"),
         ("voc", voc_xml()[:-20], r"a.xml:4: .*XML"),
         ("voc", '<!DOCTYPE a [<!ENTITY b "c">]><annotation/>', r"a.xml:1: .*entity"),
@@ -92,7 +95,7 @@ def test_visdrone_oddities_are_read_and_counted(tmp_path):
         "300,5,9,9,1,4,0,0",
         "0,0,50,50,0,0,0,0",
         "1,1,9,9,0,11,0,0",
-        "70;70;9;9;0;1;0;0",
+        '"70";"70";9;9;0;1;0;0',
         "20\t10\t40\t20\t1\t4\t0\t0",
     ]
     on_disk(tmp_path, "visdrone", "\n".join(rows))
@@ -126,7 +129,7 @@ def test_yolo_polygons_scores_and_images_without_a_file(tmp_path):
     [
         ("data.yaml", "names: [no, '007']\ndownload: touch ran", ("no", "007")),
         ("boats.yml", "names:\n  1: 船\n  0: café\n", ("café", "船")),
-        ("obj.names", "\ufeffsmall car\r\n\r\n#2\r\n", ("small car", "#2")),
+        ("obj.names", "\ufeffsmall\xa0car\0\r\n\r\n#2\r\n", ("small car", "#2")),
         ("notes.md", "", ("0", "1")),
     ],
 )

@@ -48,10 +48,16 @@ def test_awkward_class_names(tmp_path, target):
 
 def test_neither_the_data_nor_an_earlier_result_is_overwritten(tmp_path):
     data = on_disk(tmp_path / "data/images", "voc").parents[1]
-    for out in (data, data / "copy", data.parent):
+    for out in (data, data / "Annotations", data.parent):
         with pytest.raises(skyspeck.SkyspeckError, match="overlaps"):
             skyspeck.convert(data, "yolo", out, overwrite=True)
     skyspeck.convert(data, "yolo", tmp_path / "out")
     with pytest.raises(skyspeck.SkyspeckError, match="--overwrite"):
         skyspeck.convert(data, "yolo", tmp_path / "out")
     assert skyspeck.convert(data, "yolo", tmp_path / "out", overwrite=True).objects == 2
+
+
+def test_a_copy_asked_for_inside_the_data_does_not_become_part_of_it(tmp_path):
+    on_disk(tmp_path, "yolo")
+    skyspeck.convert(tmp_path, "voc", tmp_path / "copy")
+    assert [load_dataset(each).format for each in (tmp_path, tmp_path / "copy")] == ["yolo", "voc"]

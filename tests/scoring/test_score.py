@@ -38,6 +38,10 @@ def test_the_coco_cap_grows_with_a_crowd_and_visdrone_keeps_its_own():
     assert scored(*crowd, "visdrone").ap == pytest.approx(500 / 1600)
 
 
+def test_a_pile_of_identical_labels():
+    assert scored(sample_of([A] * 40), found([A] * 40)).ap == pytest.approx(1)
+
+
 def test_classes_are_matched_by_name():
     detections = found([NOWHERE, A, B], None, [0, 2, 1], ("tree", "BUS", "Car"))
     assert scored(sample_of([A, B], [0, 1]), detections).ap == pytest.approx(1)

@@ -90,9 +90,14 @@ def within(sizes: np.ndarray, band: tuple[float, float]) -> np.ndarray:
     return (sizes >= band[0]) & (sizes < band[1])
 
 
+def plain_name(name: str) -> str:
+    """With ordinary spaces, and without the control characters that XML and terminals cannot take."""
+    return " ".join(re.sub(r"[\x00-\x1f\x7f\ud800-\udfff]", " ", unicodedata.normalize("NFC", name)).split())
+
+
 def class_key(name: str) -> str:
     """Two names mean one class if they differ only in letter case, spaces, hyphens or underscores."""
-    return re.sub(r"(?<=\S)[\s_-]+(?=\S)", " ", unicodedata.normalize("NFC", name).strip().casefold())
+    return re.sub(r"(?<=\S)[\s_-]+(?=\S)", " ", plain_name(name).casefold())
 
 
 def class_positions(names: Sequence[str], classes: Sequence[str]) -> np.ndarray:

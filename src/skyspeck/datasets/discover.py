@@ -24,6 +24,8 @@ from skyspeck.datasets.layout_paired import paired_layout
 from skyspeck.datasets.naming import home_of, split_named, split_under
 from skyspeck.datasets.recognise import format_of
 from skyspeck.datasets.split_lists import described_sources
+from skyspeck.media.photo import PHOTO_SUFFIXES
+from skyspeck.media.sources import files_under
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +75,7 @@ def _part(folder: Path, part: Inventory, whole: Inventory) -> Layout:
 def _index(file: Path) -> Layout:
     suffix, home = file.suffix.lower(), home_of(file.parent)
     if suffix == ".json":
-        return coco_layout(home, [file], Inventory.of(home).images)
+        return coco_layout(home, [file], files_under(home, PHOTO_SUFFIXES))
     if suffix in YAML_SUFFIXES:
         description = read_description(file)
         layout = _described(description, file.parent, None)

@@ -73,8 +73,8 @@ def _splits(
     split_of = cache(partial(split_under, inventory.root))
     for image in images:
         if image not in placed:
-            split = split_of(image.parent) or split_of(pairs.get(image, image).parent)
-            found[None if split in listed else split].append(image)
+            named = split_of(image.parent) or split_of(pairs.get(image, image).parent)
+            found[None if named in listed else named].append(image)
     splits, unplaced = named_splits(found)
     bare = Counter(image.parent for image in inventory.images if image.parent not in labelled)
     problems += [Problem("in no split", image, None, "left out") for image in unplaced]

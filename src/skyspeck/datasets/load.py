@@ -8,7 +8,7 @@ from pathlib import Path
 
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.core.progress import Progress, silent
-from skyspeck.datasets.dataset import Dataset, class_key
+from skyspeck.datasets.dataset import Dataset, class_key, plain_name
 from skyspeck.datasets.discover import discover
 from skyspeck.datasets.formats.labels import UNSCORED, Labels, UnreadableFile, uncollected
 from skyspeck.datasets.images import broken_image, image_size
@@ -93,7 +93,7 @@ def _classes(declared: list[str], used: set[str]) -> tuple[tuple[str, ...], dict
     spellings = [name for name in (*declared, *by_name) if name != UNSCORED and not names_a_region(name)]
     classes: dict[str, str] = {}
     for name in spellings:
-        classes.setdefault(class_key(name), name)
+        classes.setdefault(class_key(name), plain_name(name))
     positions = {key: index for index, key in enumerate(classes)}
     return tuple(classes.values()), {name: positions[class_key(name)] for name in spellings}
 

@@ -13,9 +13,9 @@ FILES_ASKED = 8  # that many recognised files decide for their folder
 
 _NUMBER = r"[-+]?[\d.,]*\d[\d.]*(?:e[-+]?\d+)?"
 _TEXT_ROWS = {
-    "visdrone": re.compile(r"""(["']?[-+\d.e]+["']? *[,;\t] *){5,}["']?[-+\d.e]+["']?[,;\s]*"""),
+    "visdrone": re.compile(r"""(["']?[-+\d.e]+["']? *[,;\t] *){5}["']?\d+(\.0*)?([^.\d].*)?"""),
     "dota": re.compile(rf"({'|'.join(HEADERS)})[\w ]*:.*|(?>{_NUMBER}\s+){{8}}[^\d\s.+-].*"),
-    "rsod": re.compile(r"\S+\.(jpe?g|png|bmp)\s+\S+(\s+[-\d.]+){4}"),
+    "rsod": re.compile(r'.+\.(jpe?g|png|bmp)"?\s.*\S(\s+"?[-+\d.e]+"?){4}'),
     "yolo": re.compile(rf"\d+(\.0*)?(e\+00)?(?>[\s,;]+{_NUMBER}){{4}}.*"),
 }
 

@@ -8,6 +8,8 @@ from skyspeck.core.files import output_folder
 from skyspeck.core.progress import Progress, silent
 from skyspeck.datasets.dataset import Problem
 from skyspeck.datasets.load import joined, load_splits
+from skyspeck.datasets.naming import home_of
+from skyspeck.media.sources import RESULTS_MARK
 from skyspeck.output.labels.conversion import TARGETS, losses, write_dataset
 from skyspeck.output.labels.folder import staged
 
@@ -35,11 +37,16 @@ def convert(
     folder = output_folder(out, "convert", TARGETS[to].results, overwrite)
     splits = load_splits(data, progress)
     whole = joined(splits.values())
-    sources = {each.resolve() for each in {Path(data), *(sample.image.parent for sample in whole.samples)}}
+    image_folders = {sample.image.parent for sample in whole.samples}
+    sources = {each.resolve() for each in (Path(data), *image_folders, *map(home_of, image_folders))}
     replaced = [(folder / name).resolve() for name in TARGETS[to].results]
-    if any(new.is_relative_to(old) or old.is_relative_to(new) for old in sources for new in replaced):
-        raise SkyspeckError(f"{folder} overlaps the data's own folders: choose an --out outside them")
+    inside = any(map(folder.resolve().is_relative_to, sources))
+    ours = out is not None and (not any(folder.glob("*")) or (folder / RESULTS_MARK).exists())
+    if (inside and not ours) or any(old.is_relative_to(new) for old in sources for new in replaced):
+        raise SkyspeckError(f"{folder} overlaps the data's own folders: give a new folder as --out")
     with staged(folder) as scratch:
         write_dataset(scratch, splits, to, progress)
+        if inside:  # or the copy would be read as part of the original from now on
+            (scratch / RESULTS_MARK).touch()
     objects = sum(whole.class_counts().values())
     return Conversion(folder, len(whole.samples), objects, losses(splits, to), whole.failures)

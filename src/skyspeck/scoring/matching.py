@@ -72,7 +72,7 @@ def match(pairs: Pairs, threshold: float, shared: np.ndarray, detection_count: i
     order of preference. A label marked in `shared`, `[labels]`, is always free.
 
     Each round grants every first choice that no earlier detection could still want, which gives what
-    choosing one at a time would.
+    choosing one at a time would. In a pile of labels a round settles little, so the rest do go one at a time.
     """
     reached = pairs.overlaps >= threshold
     detections, labels = pairs.detections[reached], pairs.labels[reached]
@@ -87,4 +87,9 @@ def match(pairs: Pairs, threshold: float, shared: np.ndarray, detection_count: i
         chosen[winners], taken[won] = won, ~shared[won]
         waiting = (chosen[detections] < 0) & ~taken[labels]
         detections, labels = detections[waiting], labels[waiting]
+        if waiting.mean() > 0.8:
+            break
+    for detection, label in zip(detections.tolist(), labels.tolist(), strict=True):
+        if chosen[detection] < 0 and not taken[label]:
+            chosen[detection], taken[label] = label, not shared[label]
     return chosen

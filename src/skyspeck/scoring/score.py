@@ -128,7 +128,8 @@ def _tally(contest: Contest, class_rows: list[np.ndarray], band: tuple[float, fl
     wanted = counted & ~labels.shared
     pairs = postponing(contest.pairs, ~wanted)
     in_band = within(object_sizes(found.boxes), band)
-    curves, outcomes = [], []
+    curves = []
+    outcomes: list[np.ndarray] = []  # at the first threshold
     for threshold in protocol.thresholds:
         chosen = match(pairs, threshold, labels.shared, len(in_band))
         correct = np.append(wanted, False)[chosen]

@@ -102,7 +102,7 @@ def read_text(path: Path, limit: int = LABEL_FILE_LIMIT) -> str:
 def read_lines(path: Path, comments: bool = True, limit: int = LABEL_FILE_LIMIT) -> list[tuple[int, str]]:
     """Each line that holds something, stripped, with its number."""
     lines = enumerate(map(str.strip, read_text(path, limit).splitlines()), start=1)
-    return [(number, line) for number, line in lines if line and not (comments and line[0] == "#")]
+    return [(number, line) for number, line in lines if line and not (comments and line[:2] in ("#", "# "))]
 
 
 def read_json(path: Path) -> Any:

@@ -16,9 +16,9 @@ def read_visdrone(path: Path) -> Labels:
 
 
 def _label(line: str) -> Label | None:
-    # Spreadsheets save with semicolons or tabs, and the official files have trailing commas.
+    # Spreadsheets save with semicolons, tabs or quotes, and the official files have trailing commas.
     separator = ";" if ";" in line else "," if "," in line else None
-    fields = line.rstrip(",; \t").split(separator)
+    fields = line.replace('"', "").rstrip(",; \t").split(separator)
     if fields == [""]:
         return None
     if not 6 <= len(fields) <= 8:

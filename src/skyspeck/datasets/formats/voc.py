@@ -47,7 +47,7 @@ def read_rsod(path: Path) -> Labels:
 
 
 def _voc_label(element: Element) -> Label:
-    name = " ".join(element.findtext("name", "").split())
+    name = element.findtext("name", "").strip()
     if not name:
         raise ValueError("the object has no <name>")
     box, polygon = element.find("bndbox"), element.find("polygon")
@@ -66,10 +66,10 @@ def _hrsc_label(element: Element) -> Label:
 
 
 def _rsod_label(line: str) -> Label:
-    fields = line.split()
-    if len(fields) < 6:
+    fields = [field.strip('" ') for field in line.split("\t" if "\t" in line else None) if field.strip()]
+    if len(fields) != 6:
         raise ValueError(f"expected image class xmin ymin xmax ymax, not {quoted(line)}")
-    return Label(numbers(fields[-4:]), fields[-5])
+    return Label(numbers(fields[2:]), fields[1])
 
 
 def _values(element: Element, tags: Sequence[str]) -> list[float]:

@@ -18,7 +18,8 @@ from skyspeck.datasets.formats.yolo import may_describe
 from skyspeck.datasets.naming import ImageNames
 from skyspeck.datasets.recognise import by_format
 from skyspeck.media.sources import files_under
-from skyspeck.output.labels.result_formats import CLASS_FILE, Named, coco, per_class, per_image, table
+from skyspeck.output.labels.result_tables import coco, table
+from skyspeck.output.labels.result_texts import CLASS_FILE, Named, per_class, per_image
 from skyspeck.output.results import COCO_RESULTS, YOLO_SCORED
 
 log = logging.getLogger(__name__)

@@ -1,100 +1,32 @@
-"""A parser for each format of result files."""
+"""Results in one file for all images: our CSV and COCO JSON."""
 
 import contextlib
 import csv
 import io
-import logging
-import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import cache
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from skyspeck.core.errors import SkyspeckError
 from skyspeck.datasets.dataset import Dataset
 from skyspeck.datasets.formats.coco import identifier, parse_index
 from skyspeck.datasets.formats.labels import (
     INDEX_FILE_LIMIT,
     NUMBER_LIMIT,
-    Label,
-    Labels,
     UnreadableFile,
-    bounds,
     numbers,
     quoted,
     read_json,
-    read_lines,
     read_text,
 )
-from skyspeck.datasets.formats.visdrone import read_visdrone
-from skyspeck.datasets.formats.yolo import Description, find_description, read_yolo
+from skyspeck.output.labels.result_texts import Named, Rows, assumed_numbers
 from skyspeck.output.table import plain_text
 
-log = logging.getLogger(__name__)
-
 CSV_COLUMNS = ("source", "class", "x1", "y1", "x2", "y2", "score")
-CLASS_FILE = re.compile(r"(?:task[12]|comp\d_det_[a-z]+)_(.+)", re.IGNORECASE)  # DOTA's and VOC's submissions
-
-
-class Rows(NamedTuple):
-    """One image's results, as columns: there may be millions of rows in all."""
-
-    boxes: np.ndarray  # [N, 4] xyxy
-    scores: np.ndarray  # [N] NaN where the file gives none
-    names: Sequence[str]  # [N] classes
-    fractions: bool = False  # boxes are fractions of the image's sides
-
-    @classmethod
-    def of(cls, labels: Labels) -> "Rows":
-        if labels.problems:
-            raise SkyspeckError(str(labels.problems[0]))
-        scores = np.array([row.score for row in labels.rows], float)
-        return cls(labels.boxes(), scores, [row.name for row in labels.rows], labels.fractions)
-
-
-Named = dict[str, Rows]  # by the name that the results give the image
-
-
-def per_image(path: Path, formats: dict[str | None, list[Path]], dataset: Dataset) -> Named:
-    """VisDrone or YOLO. YOLO's numbers follow the class list beside the files, or else the data's order."""
-    folder = path if path.is_dir() else path.parent
-    read: Callable[[Path], Labels] = read_visdrone
-    if "visdrone" not in formats:
-        description = find_description([folder, folder.absolute().parent])
-        if not description.names:
-            own = dataset.class_numbers if dataset.format == "yolo" else _assumed(path, dataset, first=0)
-            description = Description("the data's classes", {float(number): name for number, name in own})
-        read = partial(read_yolo, description=description)
-    stems = {sample.image.stem for sample in dataset.samples}
-    files = formats.get("visdrone") or formats.get("yolo", [])
-    files = files + [file for file in formats.get(None, []) if file.stem in stems]
-    if not files:
-        raise SkyspeckError(f"no file in {path} is a result for these images")
-    return {file.relative_to(folder).with_suffix("").as_posix(): Rows.of(read(file)) for file in files}
-
-
-def per_class(files: list[Path]) -> Named:
-    """Rows of `image score` and then a box or four corners, in one file for each class."""
-    named: dict[str, Labels] = {}
-    for file in files:
-        parse = partial(_class_file_label, name=CLASS_FILE.sub(r"\1", file.stem))
-        for number, line in read_lines(file, limit=INDEX_FILE_LIMIT):
-            fields = line.split()
-            labels = named.get(fields[0]) or named.setdefault(fields[0], Labels(file))
-            labels.file = file
-            labels.extend([(number, fields)], parse)
-    return {image: Rows.of(labels) for image, labels in named.items()}
-
-
-def _class_file_label(fields: list[str], name: str) -> Label:
-    if len(fields) not in (6, 10):
-        raise ValueError(f"expected image score xmin ymin xmax ymax, not {quoted(' '.join(fields))}")
-    score, *points = numbers(fields[1:])
-    return Label(bounds(points), name, score=score)
 
 
 def table(path: Path) -> Named:
@@ -163,7 +95,7 @@ def _coco_classes(path: Path, rows: list[dict[str, Any]], dataset: Dataset) -> d
     if all(isinstance(name, str) for name in given.values()):
         return given
     first = int("0" not in map(identifier, given))
-    own = dict(dataset.class_numbers if dataset.format == "coco" else _assumed(path, dataset, first))
+    own = dict(dataset.class_numbers if dataset.format == "coco" else assumed_numbers(path, dataset, first))
     if unknown := [key for key in given if identifier(key) not in own]:
         raise UnreadableFile(
             path, None, f"category_id {quoted(unknown[0])} is not among {quoted(', '.join(own))}"
@@ -196,10 +128,3 @@ def _by_image(images: Sequence[str], rows: Rows) -> Named:
         image: Rows(rows.boxes[own], rows.scores[own], [rows.names[index] for index in own])
         for image, own in members.items()
     }
-
-
-def _assumed(path: Path, dataset: Dataset, first: int) -> list[tuple[str, str]]:
-    """Numbers for the data's classes in their order, for results that name none."""
-    numbered = [(str(number), name) for number, name in enumerate(dataset.classes, start=first)]
-    log.warning("%s names no classes; taking %s", path, ", ".join(map(" as ".join, numbered)))
-    return numbered
