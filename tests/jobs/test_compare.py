@@ -60,7 +60,8 @@ def test_results_are_not_overwritten_unasked(photos):
     compare(photos)
     with pytest.raises(skyspeck.SkyspeckError, match="--overwrite"):
         compare(photos)
-    assert len(compare(photos, overwrite=True).images) == 3
+    (photos / "empty.png").unlink()
+    assert len(list(compare(photos, overwrite=True).folder.rglob("*.jpg"))) == 2
 
 
 def test_a_broken_photo_is_named_and_the_rest_finish(photos, cli, monkeypatch):

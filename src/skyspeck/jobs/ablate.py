@@ -9,7 +9,7 @@ from typing import Any
 from skyspeck.core.errors import SkyspeckError, require_extra
 from skyspeck.core.files import output_folder
 from skyspeck.core.progress import Progress, silent
-from skyspeck.datasets.load import load_dataset, load_splits
+from skyspeck.datasets.load import load_dataset
 from skyspeck.jobs.train import train
 from skyspeck.output.ablation import CSV, MARKDOWN, PLOT, Row, write_ablation
 from skyspeck.scoring.protocols import protocol_named
@@ -48,6 +48,9 @@ def ablate(
     """
     published = paper_named(paper)
     protocol_named(protocol)
+    budgets = [budget for budget in (minutes, epochs) if budget is not None]
+    if len(budgets) > 1 or not all(budget > 0 for budget in budgets):  # before --overwrite forgets any row
+        raise SkyspeckError("give a budget above 0 in --minutes or --epochs, not both")
     require_extra("train", "an ablation")
     from skyspeck.nn.yolo.spec import parse_yolo
     from skyspeck.training.ablation import RowRun, engine_name, table_rows
@@ -73,7 +76,7 @@ def ablate(
     progress("reading labels", 0, None)
     training, scored_on = training_data(Path(data), Path(val) if val else None)
     if test:
-        scored_on = load_splits(Path(test)).get("test") or load_dataset(Path(test), prefer="val")
+        scored_on = load_dataset(test, prefer="test")
     for run in runs:
         if overwrite:
             run.forget()
@@ -100,7 +103,7 @@ def ablate(
                 progress=progress,
             )
             if not trained.finished:
-                logger.warning("The ablation itself goes on when its command is run again.")
+                logger.warning("To go on with the whole ablation, run its command again without --overwrite.")
                 break
         scored.append((run, run.scores(scored_on, protocol, hardware, progress)))
     if not scored:
@@ -114,7 +117,7 @@ def ablate(
         f"Each row: the paper's recipe{changes}; {budget} "
         f"on {len(training.samples):,} images of {data}; one run.",
         f"Scores in percent: {protocol} protocol, {len(scored_on.samples):,} "
-        f"{'test' if test else 'validation'} images; P and R at IoU 0.5 and the confidence of best F1.",
+        f"images of {test or val or data} (split: {scored_on.split}); P and R at IoU 0.5 and the confidence of best F1.",
         f"Costs: one 640x640 image, float32, {len(training.classes)} classes. ms is the network alone "
         f"({engine_name(hardware)}); MB is its weights and the peak of its tensors.",
     ]

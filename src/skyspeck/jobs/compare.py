@@ -13,7 +13,7 @@ import numpy as np
 from skyspeck.core.boxes import centres, iou
 from skyspeck.core.detections import Detections
 from skyspeck.core.errors import SkyspeckError
-from skyspeck.core.files import atomic_path, output_folder
+from skyspeck.core.files import output_folder
 from skyspeck.core.overlap import behind
 from skyspeck.core.progress import Progress, silent
 from skyspeck.core.suppression import points_in_boxes
@@ -22,6 +22,7 @@ from skyspeck.detection.detector import Detector
 from skyspeck.media.frame import open_frame
 from skyspeck.media.photo import save_photo
 from skyspeck.media.sources import RESULTS_MARK, Source, find_sources
+from skyspeck.output.labels.folder import staged
 from skyspeck.output.side_by_side import Panel, side_by_side
 from skyspeck.output.table import text_cell
 from skyspeck.runtime.runner import Runner
@@ -77,30 +78,35 @@ def compare(
     for failure in failures:
         logger.warning("%s", failure)
     tallies = []
+    with staged(folder) as scratch:
 
-    def finish(source: Source, a: Detections, b: Detections) -> None:
-        panels = [Panel(titles[0], a, _alone(a, b)), Panel(titles[1], _in_colours_of(a, b), _alone(b, a))]
-        _save_picture(source, panels, folder / PICTURES)
-        tallies.append(Tally(str(source.path), len(a), len(b), *(int(panel.alone.sum()) for panel in panels)))
+        def finish(source: Source, a: Detections, b: Detections) -> None:
+            panels = [Panel(titles[0], a, _alone(a, b)), Panel(titles[1], _in_colours_of(a, b), _alone(b, a))]
+            _save_picture(source, panels, scratch / PICTURES)
+            tallies.append(
+                Tally(str(source.path), len(a), len(b), *(int(panel.alone.sum()) for panel in panels))
+            )
 
-    with (
-        closing(left.stream(files)) as lefts,
-        closing(right.stream(files)) as rights,
-        behind(finish) as later,
-    ):
-        for done, (a, b) in enumerate(zip(lefts, rights, strict=True), 1):
-            if not (error := a.error or b.error):
-                later(a.source, a.found, b.found)
-            elif len(files) == 1:
-                raise SkyspeckError(error)
-            else:
-                logger.warning("%s", error)
-                failures.append(error)
-            progress("comparing", done, len(files))
-    if not tallies:
-        raise SkyspeckError(f"none of the {len(files)} images could be read")
-    tallies.sort(key=lambda tally: -tally.only_first - tally.only_second)
-    _write_table(tallies, folder / TABLE)
+        with (
+            closing(left.stream(files)) as lefts,
+            closing(right.stream(files)) as rights,
+            behind(finish) as later,
+        ):
+            for done, (a, b) in enumerate(zip(lefts, rights, strict=True), 1):
+                if not (error := a.error or b.error):
+                    later(a.source, a.found, b.found)
+                elif len(files) == 1:
+                    raise SkyspeckError(error)
+                else:
+                    logger.warning("%s", error)
+                    failures.append(error)
+                progress("comparing", done, len(files))
+        if not tallies:
+            raise SkyspeckError(f"none of the {len(files)} images could be read")
+        tallies.sort(key=lambda tally: -tally.only_first - tally.only_second)
+        with (scratch / TABLE).open("w", newline="", encoding="utf-8", errors="backslashreplace") as file:
+            rows = (tally._replace(source=text_cell(tally.source)) for tally in tallies)
+            csv.writer(file).writerows([Tally._fields, *rows])
     return Comparison(folder, tallies, failures)
 
 
@@ -130,12 +136,3 @@ def _save_picture(source: Source, panels: list[Panel], folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / RESULTS_MARK).touch()
     save_photo((folder / source.name).with_suffix(".jpg"), side_by_side(pixels, shrunk))
-
-
-def _write_table(tallies: list[Tally], path: Path) -> None:
-    with (
-        atomic_path(path) as scratch,
-        scratch.open("w", newline="", encoding="utf-8", errors="replace") as file,
-    ):
-        rows = (tally._replace(source=text_cell(tally.source)) for tally in tallies)
-        csv.writer(file).writerows([Tally._fields, *rows])

@@ -73,7 +73,8 @@ class RowRun:
         self, dataset: Dataset, protocol: str, device: torch.device, progress: Progress
     ) -> dict[str, Any]:
         """The float weights' scores, kept for the next call. INT8 suits some rows and not others."""
-        path, key = self.folder / SCORES, [digest(dataset), protocol]
+        path = self.folder / SCORES
+        key = [digest(dataset), protocol, (self.folder / WEIGHTS).stat().st_mtime_ns]
         if path.is_file() and (kept := _read_scores(path)).get("key") == key:
             return kept
         detector = Detector(TorchRunner(*load_model(self.folder / WEIGHTS), device), conf=SCORING_CONF)

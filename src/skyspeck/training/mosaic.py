@@ -32,7 +32,7 @@ def mosaic_tile(
     anchor = side * (0.5 + rng.uniform(-SHIFT, SHIFT, 2))
     if mosaic:
         anchor += side * zoom * rng.uniform(-0.5, 0.5, 2)
-    pixels = np.full((side, side, 3), PAD_VALUE, np.uint8)
+    pixels: np.ndarray = np.full((side, side, 3), PAD_VALUE, np.uint8)
     parts = [_paste(pixels, *draw(), anchor.round(), held, zoom) for held in (CORNERS if mosaic else MIDDLE)]
     boxes, class_ids, ignored = (np.concatenate(column) for column in zip(*parts, strict=True))
     if rng.random() < 0.5:
