@@ -116,6 +116,14 @@ def test_a_stream_keeps_its_order_and_outlives_failures(tmp_path):
     assert "gone.jpg" in outcomes[1].error and outcomes[1].source is sources[1]
 
 
+def test_a_folder_is_a_stream(tmp_path):
+    Image.fromarray(SCENE).save(tmp_path / "a.png")
+    detector = Detector(BlobRunner(), scale=1)
+    assert [(each.source.name, len(each.found)) for each in detector.stream(tmp_path)] == [("a.png", 2)]
+    with pytest.raises(SkyspeckError, match="is a folder"):
+        detector(tmp_path)
+
+
 def test_a_stream_reads_only_a_little_ahead():
     taken = itertools.count()
     outcomes = Detector(BlobRunner(), scale=1).stream(SCENE for _ in taken)

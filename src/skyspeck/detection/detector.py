@@ -26,6 +26,7 @@ from skyspeck.detection.windows import Tile, plan_tiles, sight_of
 from skyspeck.media.frame import Frame, ImageLike, is_raster, open_frame
 from skyspeck.media.georeference import Georeference
 from skyspeck.media.resizing import Size, scaled_size
+from skyspeck.media.sources import find_sources
 from skyspeck.runtime.cores import usable_cores
 from skyspeck.runtime.models import open_model
 from skyspeck.runtime.runner import Runner, batch_size, fixed_size
@@ -82,12 +83,15 @@ class Detector:
             return self.in_frame(frame, self.scale)[0]
 
     def stream(
-        self, sources: Iterable[ImageLike], progress: Progress = silent
+        self, sources: Iterable[ImageLike] | str | Path, progress: Progress = silent
     ) -> Generator[Outcome, None, None]:
         """An outcome for each source, in order; the next is decoded while the network works on this one.
 
-        A source that cannot be read ends nothing. `progress` hears of the windows of each raster.
+        One path stands for the images under it. A source that cannot be read ends nothing. `progress` hears
+        of the windows of each raster.
         """
+        if isinstance(sources, str | Path):
+            sources = [source.path for source in find_sources(sources)]
         # A raster can take minutes, so it is led from this thread, where Ctrl-C and progress bars work.
         with closing(self._over_photos(sources)) as outcomes:
             for source, outcome in outcomes:
@@ -98,6 +102,7 @@ class Detector:
         return SteadyDetector(self.in_frame, self.scale)
 
     def outcome(self, source: ImageLike, progress: Progress = silent) -> Outcome:
+        """One source's objects, size and scale; or why it could not be read."""
         try:
             with open_frame(source) as frame:
                 found, scale = self.in_frame(frame, self.scale, progress)

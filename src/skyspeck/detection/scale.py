@@ -43,9 +43,10 @@ def search(find: Callable[[float], Detections], frame: Frame, card: Card) -> tup
 
 def _scale_from_ground(frame: Frame, card: Card) -> float | None:
     """The scale that brings the ground to the model's resolution, where both are known."""
-    if not frame.ground_resolution or not card.ground_resolution or card.view.kind == "frames":
+    metres = frame.ground_resolution or 0
+    if not 0 < metres < math.inf or not card.ground_resolution or card.view.kind == "frames":
         return None
-    scale = frame.ground_resolution / card.ground_resolution
+    scale = metres / card.ground_resolution
     if not frame.is_mosaic:  # a drone knows its height over the take-off point; the ground may lie far lower
         scale = max(scale, min(1, card.view.frame_size / _long_side(frame)) / NOT_WORTH_RESIZING)
     # In steps of root two, a flight's photos share one size, for which an engine compiles once.

@@ -26,6 +26,7 @@ from skyspeck.media.video import is_video
 from skyspeck.output.detect_files import checked_formats, result_names, write_results
 from skyspeck.output.drawing import draw as draw_boxes
 from skyspeck.output.journal import Entry, Journal, identity_of
+from skyspeck.runtime.formats import find_model
 from skyspeck.runtime.runner import Runner
 
 log = logging.getLogger(__name__)
@@ -85,7 +86,10 @@ def detect(
             detector = Detector(model, conf=conf, scale=scale, device=device, classes=classes)
         formats = checked_formats(format, detector.card.classes)
         settings = {
-            "model": [detector.card.to_json(), isinstance(model, str | Path) and identity_of(Path(model))],
+            "model": [
+                detector.card.to_json(),
+                isinstance(model, str | Path) and identity_of(find_model(model)[0]),
+            ],
             "options": [detector.conf, detector.scale, detector.class_ids.tolist(), formats, draw, overrides],
         }
         folder = output_folder(out, "detect", ())

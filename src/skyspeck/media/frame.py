@@ -118,6 +118,8 @@ def open_frame(image: ImageLike) -> Frame:
     if not isinstance(image, str | os.PathLike):
         raise SkyspeckError(f"an image is a path, a PIL image or an array, not a {type(image).__name__}")
     path = Path(image)
+    if os.path.isdir(path):  # noqa: PTH112 (it never raises)
+        raise SkyspeckError(f"{path} is a folder: give it to Detector.stream or skyspeck.detect")
     if is_raster(path):
         require_extra("geo", f"{path} is no plain photo, and reading it as a raster")
         from skyspeck.media.raster import Raster
