@@ -19,8 +19,8 @@ EXPORTS = {
 SLICE = 640
 
 
-def peer_detector(work, name, engine, size, calibration, cores, sliced=False):
-    """`size` is the network's input, as height and width."""
+def peer_detector(work, name, engine, size, calibration, cores, slicing=None):
+    """`size` is the network's input, as height and width. `slicing` holds SAHI's options, to use SAHI."""
     work = Path(work)
     _stay_offline(work / "settings", cores)
     import cv2
@@ -32,14 +32,14 @@ def peer_detector(work, name, engine, size, calibration, cores, sliced=False):
     # Loading a model takes threads away from both.
     torch.set_num_threads(cores)
     cv2.setNumThreads(cores)
-    if not sliced:
+    if slicing is None:
         return lambda path: len(model(path, imgsz=size, device="cpu", verbose=False)[0].boxes)
 
     from sahi import AutoDetectionModel
     from sahi.predict import get_sliced_prediction
 
     wrapped = AutoDetectionModel.from_pretrained("ultralytics", model=model, image_size=SLICE, device="cpu")
-    options = {"slice_height": SLICE, "slice_width": SLICE, "verbose": 0}
+    options = {"slice_height": SLICE, "slice_width": SLICE, "verbose": 0, **slicing}
     return lambda path: len(get_sliced_prediction(path, wrapped, **options).object_prediction_list)
 
 

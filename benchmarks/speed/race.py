@@ -17,6 +17,7 @@ PEER_ENGINES = ("PyTorch", "ONNX Runtime", "OpenVINO", "OpenVINO INT8")
 INT8 = PEER_ENGINES[-1]
 FULL, REDUCED, SLICE, PHOTO = (768, 1376), (384, 640), (640, 640), (2272, 4000)  # height and width
 FRAMES = 8
+LEANEST = {"overlap_height_ratio": 0, "overlap_width_ratio": 0, "perform_standard_pred": False}  # of SAHI
 SETTLING_SECONDS = 0.2  # the last set-up's threads spin for a while before they sleep
 
 
@@ -66,7 +67,7 @@ def frames(bench):
     setups = {f"skyspeck, {engine}": ours(bench, device) for device, engine in ENGINES.items()}
     for name in ("yolo11n", "yolo26n"):
         setups |= {f"{name}, {engine}": peer(bench, name, engine, FULL) for engine in PEER_ENGINES}
-    setups[f"SAHI on yolo11n, {INT8}"] = peer(bench, "yolo11n", INT8, SLICE, sliced=True)
+    setups[f"SAHI on yolo11n, {INT8}, no overlap"] = peer(bench, "yolo11n", INT8, SLICE, slicing=LEANEST)
     setups[f"yolo11n at 640, {INT8}"] = peer(bench, "yolo11n", INT8, REDUCED)
     results = race(bench, setups, bench.frames(FRAMES))
     _print(results, min((f"yolo11n, {engine}" for engine in PEER_ENGINES), key=lambda name: results[name].ms))
@@ -78,7 +79,8 @@ def photos(bench):
         setups[f"skyspeck, {engine}"] = ours(bench, device)
         setups[f"skyspeck --scale 1, {engine}"] = ours(bench, device, scale=1)
     setups[f"yolo11n, {INT8}"] = peer(bench, "yolo11n", INT8, PHOTO)
-    setups[f"SAHI on yolo11n, {INT8}"] = peer(bench, "yolo11n", INT8, SLICE, sliced=True)
+    setups["SAHI on yolo11n, PyTorch, its defaults"] = peer(bench, "yolo11n", "PyTorch", SLICE, slicing={})
+    setups[f"SAHI on yolo11n, {INT8}, no overlap"] = peer(bench, "yolo11n", INT8, SLICE, slicing=LEANEST)
     _print(race(bench, setups, bench.photos()[:2]), f"yolo11n, {INT8}")
 
 

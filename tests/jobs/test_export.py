@@ -94,6 +94,7 @@ def test_a_bad_export_leaves_the_old_file(cli, weights, tmp_path, monkeypatch):
     refused = cli(*arguments, "--overwrite")
     assert (refused.status, out.read_text()) == (2, "old") and "all: 2.0" in refused.stderr
     assert cli(*arguments, "--overwrite", "--max-loss", 3).status == 0
+    assert "--float16" in cli("detect", tmp_path / "data", "--model", out, "--device", "tensorrt").stderr
     assert "int8 already" in cli("export", out, "--float16").stderr
 
 
@@ -103,6 +104,10 @@ def test_an_onnx_file_can_be_the_original(tmp_path):
     assert open_model(written.path).card == CARD
     with pytest.raises(SkyspeckError, match="safetensors"):
         skyspeck.export(tmp_path / "model.onnx", "ncnn", out=tmp_path / "ncnn")
+    fixed = skyspeck.export(tmp_path / "model.onnx", out=tmp_path / "fixed", size="64").path
+    assert skyspeck.export(fixed, "openvino", out=tmp_path / "same").size == (64, 64)
+    with pytest.raises(SkyspeckError, match="fixed size already"):
+        skyspeck.export(fixed, out=tmp_path / "other", size="96")
 
 
 def test_an_operator_that_ncnn_lacks_is_named(tmp_path):

@@ -150,7 +150,8 @@ def test_auto_takes_the_fastest_way_present(
     monkeypatch.setattr(devices, "has_provider", providers.__contains__)
     monkeypatch.setattr(devices, "has_nvidia_driver", lambda: driver)
     monkeypatch.setattr(devices, "find_spec", lambda name: with_openvino)
-    assert devices.fastest_for_onnx() == fastest
+    assert devices.fastest_for_onnx(int8=False) == fastest
+    assert devices.fastest_for_onnx(int8=True) == ("cpu" if fastest == "coreml" else fastest)
 
 
 def test_a_gpu_that_only_torch_reaches_gets_a_runs_trainable_weights(model, monkeypatch):

@@ -14,7 +14,7 @@ from skyspeck.core.files import atomic_path, output_folder
 from skyspeck.core.progress import Progress, silent
 from skyspeck.runtime.formats import SUFFIXES
 from skyspeck.runtime.models import open_model
-from skyspeck.runtime.runner import STRIDE
+from skyspeck.runtime.runner import STRIDE, fixed_size
 
 if TYPE_CHECKING:
     from skyspeck.nn.export.accuracy import Change
@@ -56,7 +56,7 @@ def export(
     `size`, as "1376x768" or a pair, fixes the input's width and height.
     """
     _check_options(to, int8, float16, data, max_loss)
-    fixed = None if size is None else _fixed_size(size)
+    fixed = None if size is None else _input_size(size)
     target = _target(out, to, overwrite)
     for extra in ("train", to) if to != "onnx" else ("train",):
         require_extra(extra, f"export to {to}")
@@ -64,9 +64,12 @@ def export(
 
     original = writing.open_original(model)
     card = original.runner.card
+    fixed = fixed or fixed_size(original.runner)
+    if fixed_size(original.runner) not in (None, fixed):
+        raise SkyspeckError(f"{model} has a fixed size already: export from its .safetensors file")
     precision = "int8" if int8 else "float16" if float16 else original.precision
     if to == "ncnn" and not fixed:  # its converter keeps no shape free
-        fixed = _fixed_size((card.view.frame_size, card.view.frame_size * 9 // 16))
+        fixed = _input_size((card.view.frame_size, card.view.frame_size * 9 // 16))
     photos, scored = accuracy.split_data(data, card, progress) if data is not None else ([], None)
 
     with tempfile.TemporaryDirectory() as scratch:
@@ -100,7 +103,7 @@ def _check_options(to: str, int8: bool, float16: bool, data: str | Path | None, 
         raise SkyspeckError(f"--max-loss is a number of AP points from 0 up, not {max_loss}")
 
 
-def _fixed_size(size: str | tuple[int, int]) -> tuple[int, int]:
+def _input_size(size: str | tuple[int, int]) -> tuple[int, int]:
     """Rounded up to the network's stride."""
     text = size if isinstance(size, str) else "x".join(map(str, size))
     match = re.fullmatch(r"([0-9]{1,5})(?:x([0-9]{1,5}))?", text.lower())

@@ -31,11 +31,11 @@ class Device(NamedTuple):
         return cls(name)
 
 
-def fastest_for_onnx() -> str:
+def fastest_for_onnx(int8: bool) -> str:
     """TensorRT is left to be asked for: it builds an engine for minutes, at each new shape."""
     if has_nvidia_driver() and has_provider("cuda"):
         return "cuda"
-    if platform.system() == "Darwin" and has_provider("coreml"):
+    if platform.system() == "Darwin" and not int8 and has_provider("coreml"):  # it has no quantised operators
         return "coreml"
     on_x86 = platform.machine().lower() in ("x86_64", "amd64")  # on ARM, ONNX Runtime has the INT8 kernels
     return "openvino" if on_x86 and find_spec("openvino") else "cpu"

@@ -47,6 +47,11 @@ def find_model(model: str | Path, prefer: str = "onnx") -> tuple[Path, str]:
     return path, kind
 
 
+def is_int8(onnx_file: Path) -> bool:
+    """Told from the operator's name, as the base install has no reader of graphs."""
+    return b"DequantizeLinear" in onnx_file.read_bytes()
+
+
 def _start_of(path: Path) -> bytes:
     try:
         with path.open("rb") as file:

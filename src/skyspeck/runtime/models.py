@@ -9,7 +9,7 @@ from skyspeck.runtime.contract import UnusableModel
 from skyspeck.runtime.devices import Device
 from skyspeck.runtime.formats import BUNDLED as BUNDLED
 from skyspeck.runtime.formats import WEIGHTS as WEIGHTS
-from skyspeck.runtime.formats import find_model
+from skyspeck.runtime.formats import find_model, is_int8
 from skyspeck.runtime.runner import Runner
 
 DEVICES_OF_FORMAT = {
@@ -45,7 +45,9 @@ def _goes_to_torch(asked: Device) -> bool:
 
 
 def _open_onnx(path: Path, asked: Device, threads: int | None) -> Runner:
-    kind = devices.fastest_for_onnx() if asked.kind == "auto" else asked.kind
+    kind = devices.fastest_for_onnx(is_int8(path)) if asked.kind == "auto" else asked.kind
+    if kind == "tensorrt" and is_int8(path):
+        raise UnusableModel("is INT8 for processors, which TensorRT cannot read: export it with --float16")
     if kind == "openvino":
         return _open_openvino(path, asked, threads)
 

@@ -46,23 +46,22 @@ def to_int8(model: onnx.ModelProto, images: Iterable[np.ndarray]) -> onnx.ModelP
     stem = graph.users(pixels)
     paired = len(stem) == 1 and _pair_columns(graph, stem[0], spreads)
 
+    as_bytes: dict[str, str] = {}
     for node in graph.take_nodes():
         if pixels in node.output and pixels in levels:
-            source = "images"
-            if paired:
-                source = graph.append("Reshape", source, graph.constant([0, 0, -1, 6]))
-            source = graph.append("Transpose", source, perm=[0, 3, 1, 2])
-            # ONNX Runtime drops this round trip; OpenVINO needs it to see that the bytes are quantised.
-            source = graph.append("DequantizeLinear", source, *_constants(graph, pixel_levels))
-            _round_trip(graph, source, pixels, pixel_levels)
+            _read_pixels(graph, pixels, pixel_levels, paired)
             continue
         if node.op_type == "Conv":
             _quantise_weights(graph, node, levels[node.input[0]], spreads[node.input[0]])
+        elif node.op_type == "Shape":  # else a whole map is dequantised for its shape alone
+            node.input[0] = as_bytes.get(node.input[0], node.input[0])
+        elif node.op_type == "Resize" and node.input[0] in levels:
+            _keep_planar(graph, node, levels[node.input[0]])
         graph.nodes.append(node)
         for position, tensor in enumerate(node.output):
             if tensor in levels:
                 node.output[position] = graph.new_name()
-                _round_trip(graph, node.output[position], tensor, levels[tensor])
+                as_bytes[tensor] = _round_trip(graph, node.output[position], tensor, levels[tensor])
     return graph.finish()
 
 
@@ -132,6 +131,20 @@ def _pair_columns(graph: Editor, stem: NodeProto, spreads: dict[str, Spread]) ->
     return True
 
 
+def _read_pixels(graph: Editor, pixels: str, levels: Levels, paired: bool) -> None:
+    source = graph.append("Reshape", "images", graph.constant([0, 0, -1, 6])) if paired else "images"
+    source = graph.append("Transpose", source, perm=[0, 3, 1, 2])
+    # ONNX Runtime drops this round trip; OpenVINO needs it to see that the bytes are quantised.
+    _round_trip(graph, graph.append("DequantizeLinear", source, *_constants(graph, levels)), pixels, levels)
+
+
+def _keep_planar(graph: Editor, resize: NodeProto, levels: Levels) -> None:
+    """An idle Reshape stops ONNX Runtime from resizing with channels last, which is ten times slower."""
+    same = graph.append("Reshape", resize.input[0], graph.constant([0, 0, 0, 0]))
+    resize.input[0] = graph.new_name()
+    _round_trip(graph, same, resize.input[0], levels)
+
+
 def _quantise_weights(graph: Editor, convolution: NodeProto, incoming: Levels, spread: Spread) -> None:
     kernel, bias = graph.weights(convolution)
     # The second term keeps the bias of a dead filter within 32 bits.
@@ -154,8 +167,9 @@ def _constants(graph: Editor, levels: Levels) -> tuple[str, str]:
     return graph.constant(np.float32(levels.step)), graph.constant(np.uint8(levels.zero))
 
 
-def _round_trip(graph: Editor, source: str, result: str, levels: Levels) -> None:
+def _round_trip(graph: Editor, source: str, result: str, levels: Levels) -> str:
+    """Quantise `source` and dequantise it as `result`. Returns the name of the bytes between."""
     operands = _constants(graph, levels)
-    graph.append(
-        "DequantizeLinear", graph.append("QuantizeLinear", source, *operands), *operands, output=result
-    )
+    quantised = graph.append("QuantizeLinear", source, *operands)
+    graph.append("DequantizeLinear", quantised, *operands, output=result)
+    return quantised
