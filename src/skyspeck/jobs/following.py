@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Generator, Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
@@ -18,6 +18,7 @@ from skyspeck.detection.choices import chosen_conf
 from skyspeck.detection.detector import Detector
 from skyspeck.geo.overrides import Overrides
 from skyspeck.geo.positions import box_positions
+from skyspeck.media.pose import NoPosition
 from skyspeck.media.telemetry import read_telemetry, video_telemetry
 from skyspeck.media.video import VideoFrame, open_video
 from skyspeck.runtime.models import open_model
@@ -92,9 +93,8 @@ class Following:
         detected = self._detected(stop) if self.video.live else ahead(self._detected(stop))
         with closing(detected):
             for frame, found in detected:
-                size = frame.pixels.shape[1], frame.pixels.shape[0]
-                sighted = self.tracker.update(found, frame.time, size, camera(frame.pixels))
-                positions = self._positions(frame.time, size, sighted.found.boxes)
+                sighted = self.tracker.update(found, frame.time, frame.size, camera(frame.pixels))
+                positions = self._positions(frame.time, frame.size, sighted.found.boxes)
                 shown = (sighted.ids > 0) & np.isin(sighted.found.class_ids, self.wanted)
                 result = TrackedFrame(
                     **vars(frame),
@@ -110,7 +110,14 @@ class Following:
     def _detected(self, stop: Event | None) -> Generator[tuple[VideoFrame, Detections], None, None]:
         with closing(self.video.frames(self._seconds, stop)) as frames:
             for frame in frames:
-                yield frame, self._detect(frame.pixels)
+                yield frame, self._detect(frame.pixels, self._ground_resolution(frame))
+
+    def _ground_resolution(self, frame: VideoFrame) -> float | None:
+        """A hint for the choice of scale, where the telemetry gives one."""
+        if self.telemetry:
+            with suppress(NoPosition):
+                return self._overrides.apply(self.telemetry.pose_at(frame.time)).ground_resolution(frame.size)
+        return None
 
     def _positions(self, time: float, size: tuple[int, int], boxes: np.ndarray) -> np.ndarray:
         if self.telemetry is None or not len(boxes):

@@ -1,10 +1,13 @@
 import csv
+import itertools
 import logging
 import shutil
 import signal
 import threading
+import time
 import traceback
 from contextlib import closing
+from types import SimpleNamespace
 
 import av
 import pytest
@@ -48,7 +51,7 @@ def test_a_slow_reader_gets_the_newest_frame_and_hears_of_the_rest(tmp_path):
     camera = PacedFile(write_clip(tmp_path / "clip.mp4", grey_frames(50), max_b_frames=0))
     video = LiveVideo("camera:0", camera)
     camera.allowed.release()
-    with closing(iter(video)) as frames:
+    with closing(video.frames(seconds=30)) as frames:
         assert next(frames).index == 0 and camera.sent.acquire(timeout=30)
         for look in range(1, 8):
             camera.send(6)  # 30 frames a second come while 5 are detected
@@ -56,6 +59,23 @@ def test_a_slow_reader_gets_the_newest_frame_and_hears_of_the_rest(tmp_path):
             assert (frame.index, frame.time) == (6 * look, pytest.approx(look / 5))
             assert frame.pixels.mean() == pytest.approx(20 + 4 * frame.index, abs=2)
         assert video.dropped == 35
+        threading.Timer(0.1, camera.allowed.release).start()
+
+
+def test_a_machine_too_slow_to_decode_skips_to_a_key_frame(tmp_path, monkeypatch):
+    ticks = itertools.count(0, 0.2)  # each frame takes six frames' time to decode
+    clock = SimpleNamespace(monotonic=time.monotonic, perf_counter=lambda: next(ticks))
+    monkeypatch.setattr("skyspeck.media.video.live.time", clock)
+    camera = PacedFile(write_clip(tmp_path / "clip.mp4", [scene(64, 48)] * 60, max_b_frames=0))
+    video = LiveVideo("camera:0", camera)
+    camera.allowed.release()
+    with closing(video.frames(seconds=30)) as frames:
+        assert next(frames).index == 0 and camera.sent.acquire(timeout=30)
+        camera.send(40)
+        assert next(frames).index == 6  # a second behind; key frames 10 to 40 pass unread
+        camera.send(10)
+        frame = next(frames)
+        assert (frame.index, frame.time, video.dropped) == (50, pytest.approx(50 / 30), 48)
         threading.Timer(0.1, camera.allowed.release).start()
 
 
@@ -103,7 +123,9 @@ def test_a_stream_that_returns_at_another_size_is_followed(tmp_path, caplog):
 def test_a_time_limit_also_ends_a_stream_that_stays_away(tmp_path):
     port = rtsp.free_port()
     with rtsp.serving(tmp_path, port, scene(64, 64)):
-        frames = open_video(rtsp.url(port)).frames(seconds=1.5)
+        video = open_video(rtsp.url(port))
+        assert video.live and video.rate == 30
+        frames = video.frames(seconds=1.5)
         first = next(frames)
     assert all(frame.index > first.index for frame in frames)
 

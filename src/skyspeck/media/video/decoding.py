@@ -1,5 +1,6 @@
 """PyAV: from a source to its container, and from its frames to upright RGB."""
 
+import ssl
 import sys
 from pathlib import Path
 
@@ -41,6 +42,8 @@ def _open(source: str | Path) -> InputContainer:
     if url := stream_url(source):
         # Over UDP a busy machine loses packets and gets smeared frames. A short probe keeps the start quick.
         options = {"rtsp_flags": "prefer_tcp", "fpsprobesize": "0", "tls_verify": "1"}
+        if authorities := ssl.get_default_verify_paths().cafile:  # this system's, or SSL_CERT_FILE
+            options["ca_file"] = authorities
         return av.open(url, container_options=options, timeout=SILENCE, metadata_errors="replace")
     if device := camera_device(source):
         driver, address, options = {

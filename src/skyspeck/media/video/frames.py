@@ -21,6 +21,10 @@ class VideoFrame:
     time: float  # seconds since the first frame, by the source's own timestamps
     pixels: np.ndarray  # [H, W, 3] upright RGB uint8
 
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.pixels.shape[1], self.pixels.shape[0]
+
 
 class DamagedVideo(SkyspeckError):
     """Raised after a source's last readable frame, when others were lost. What came before it stands."""

@@ -20,6 +20,7 @@ from skyspeck.media.video.frames import Video, VideoFrame
 logger = logging.getLogger(__name__)
 
 RETRY_PAUSE = 0.5  # seconds between tries to reconnect
+LONGEST_BACKLOG = 1.0  # seconds by which decoding may fall behind the stream
 CLOCK_JUMP = 30.0  # seconds between two frames' timestamps that can only be a new clock
 
 
@@ -70,16 +71,26 @@ class LiveVideo(Video):
 
     def _decode(self, container: InputContainer) -> None:
         """Offer this connection's frames until it ends."""
-        previous = None
+        previous, backlog, skipping = None, 0.0, False
         for packet in container.demux(picture_stream(container)):
             if self._closed.is_set():
                 return
+            # Where even decoding is too slow, the stream would queue up in the network. So pass over it
+            # until the time is made up, and then to a key frame, from which decoding can start again.
+            backlog = max(0.0, backlog - 1 / self.rate)
+            skipping = (backlog > 0 or not packet.is_keyframe) if skipping else backlog > LONGEST_BACKLOG
+            if skipping:
+                with self._arrival:
+                    self._received, self.dropped = self._received + 1, self.dropped + 1
+                continue
+            start = time.perf_counter()
             with suppress(av.InvalidDataError):  # radio links lose packets; the next key frame mends it
                 for frame in packet.decode():
                     assert isinstance(frame, av.VideoFrame)
                     self._advance_clock(previous, frame.time)
                     self._offer((self._received, self._time, frame))
                     self._received, previous = self._received + 1, frame.time
+            backlog += time.perf_counter() - start
 
     def _advance_clock(self, previous: float | None, stamp: float | None) -> None:
         """Follow the stream's timestamps, and bridge a break in them with this machine's clock."""

@@ -43,7 +43,10 @@ class Recording(StoredVideo):
             raise DamagedVideo(f"{self.name} is damaged in {self._broken} places; {count} frames were read")
 
     def _decoded(self) -> Iterator[av.VideoFrame]:
-        """Every frame that can be decoded, going on past damage."""
+        """Every frame that can be decoded, going on past damage.
+
+        The decoder takes one frame at a time: with frame threads, it loses the last ones' errors unreported.
+        """
         try:
             for packet in self._container.demux():
                 if packet.pts is not None and packet.time_base:
