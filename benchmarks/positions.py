@@ -85,7 +85,9 @@ def errors_against_solved_poses(folder: Path, terrain: Path | None) -> tuple[np.
         bend = np.array([lens[name] for name in ("k1", "k2", "p1", "p2", "k3")])
         pixels = cv2.projectPoints(local[ahead], np.zeros(3), np.zeros(3), matrix, bend)[0].reshape(-1, 2)
         inside = ((pixels > 0) & (pixels < size)).all(1)
-        found = pixel_positions(read_pose(path), size, pixels[inside], Overrides(terrain=terrain)).rows
+        pose = read_pose(path)
+        takeoff = pose.altitude - pose.height  # the surface model was made from this flight, in its altitudes
+        found = pixel_positions(pose, size, pixels[inside], Overrides(terrain=terrain, takeoff=takeoff)).rows
         true.append(np.linalg.norm(plane.metres(found[:, :2]) - plane.metres(lonlat[ahead][inside]), axis=1))
         stated.append(found[:, 2])
     errors, bounds = np.concatenate(true), np.concatenate(stated)

@@ -69,6 +69,12 @@ def test_without_features_the_pattern_of_cars_ties_views_that_are_a_whole_bay_ou
     assert np.abs(alignment.ground(0, feet[0]) - alignment.ground(1, feet[1])).max() < 0.1
 
 
+def test_look_alike_ground_does_not_pull_distant_views_together():
+    rng = np.random.default_rng(0)
+    same = Features(rng.uniform(0, 3000, (200, 2)), rng.integers(0, 255, (200, 128), np.uint8))
+    assert align([camera_at(0, 0), camera_at(60, 0)], [same] * 2, [np.zeros((0, 2))] * 2).loose == 2
+
+
 @pytest.fixture(scope="module")
 def benchmark():
     pytest.importorskip("rasterio")

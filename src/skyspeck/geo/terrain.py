@@ -20,6 +20,8 @@ from skyspeck.media.srt import METRES_A_FOOT
 LARGEST_READ = 2048  # cells a side; a larger window is read at reduced resolution
 MARCH_STEPS = (256, 16)  # samples along a line of sight, then within the step where it met the ground
 RAYS_AT_ONCE = 4096
+# A barometer drifts with the weather, and RTK counts from the ellipsoid where most models use sea level.
+ALTITUDE_ERROR = 20.0  # metres, a standard deviation
 TAKEOFF_SLACK = 10.0  # metres by which a take-off point may lie outside the model's range of elevations
 
 
@@ -54,7 +56,7 @@ class Terrain:
         if takeoff is not None and pose.height is not None:
             elevation, error = takeoff + pose.height, 0.0
         elif pose.altitude is not None and self._could_take_off(pose):
-            elevation, error = pose.altitude, pose.altitude_error
+            elevation, error = pose.altitude, ALTITUDE_ERROR
         else:
             raise NoPosition("the metadata holds no altitude that fits the terrain model (give --takeoff)")
         if elevation < beneath + LOWEST_HEIGHT:

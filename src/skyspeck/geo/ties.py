@@ -61,10 +61,18 @@ def ties_from_features(a: int, b: int, cameras: list[Camera], features: list[Fea
             continue
         tolerance = AGREEMENT * float(np.median(cameras[a].position[2] - from_a[rows, 2]))
         motion, trusted = fit_motion(from_a[rows], from_b[rows], tolerance)
-        if motion is not None and trusted.sum() >= max(fewest, 0.2 * np.isfinite(apart).sum()):
+        if motion is None or trusted.sum() < max(fewest, 0.2 * np.isfinite(apart).sum()):
+            continue
+        if rows is plausible or _keeps_distance(motion, cameras[a], cameras[b]):
             some = np.linspace(0, len(trusted) - 1, min(len(trusted), MOST_TIES)).astype(int)
             return Ties(a, b, in_a[rows][some], in_b[rows][some], trusted[some], motion)
     return None
+
+
+def _keeps_distance(motion: np.ndarray, a: Camera, b: Camera) -> bool:
+    """Whether the cameras are as far apart as the GPS says. If not, the ground is a look-alike."""
+    by_gps, by_image = (math.dist(at, b.position[:2]) for at in (a.position[:2], moved(motion, a.position)))
+    return abs(by_image - by_gps) < 4 * math.hypot(a.pose.gps_error, b.pose.gps_error) + 0.3 * by_gps
 
 
 def fit_motion(start: np.ndarray, end: np.ndarray, tolerance: float) -> tuple[np.ndarray | None, np.ndarray]:

@@ -72,7 +72,7 @@ def image_pose(image: Image.Image) -> Pose:
         _warn_of_turned_photos()
         pose = replace(pose, yaw=wrapped(pose.yaw + 180), pitch=pitch and -180 - pitch, roll=-roll)
     if xmp.get("RtkFlag") == RTK_FIXED:
-        pose = replace(pose, gps_error=RTK_ERROR, altitude_error=RTK_ERROR)
+        pose = replace(pose, gps_error=RTK_ERROR)
     return pose
 
 

@@ -14,7 +14,6 @@ TOO_LOW = "the camera is not above the take-off point (give its height above the
 
 # Standard deviations of what a drone without RTK records.
 GPS_ERROR = 1.5  # metres, along each axis
-ALTITUDE_ERROR = 10.0  # metres: a barometer's idea of sea level drifts with the weather
 YAW_ERROR = 3.0  # degrees
 TILT_ERROR = 1.0  # degrees
 
@@ -47,7 +46,6 @@ class Pose:
     orientation: int = 1  # EXIF's code for how the upright image lies on the sensor
     home: tuple[float, float] | None = None  # lon and lat of the take-off point
     gps_error: float = GPS_ERROR
-    altitude_error: float = ALTITUDE_ERROR
     yaw_error: float = YAW_ERROR
 
     @property

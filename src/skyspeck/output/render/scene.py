@@ -16,7 +16,7 @@ BAYS_A_BLOCK = 12  # the last of each is an island
 OCCUPIED = 0.72
 SURROUNDINGS = 17.0  # metres south of the car park that the street takes
 
-TARMAC, STREET, KERB, LINE = (116, 117, 121), (92, 94, 100), (190, 186, 176), (226, 226, 220)
+TARMAC, STREET, KERB, LINE = (130, 130, 132), (104, 106, 111), (190, 186, 176), (226, 226, 220)
 PAVEMENT, PATH, CYCLE_LANE = (172, 164, 152), (200, 182, 148), (160, 98, 86)
 SAND, SHALLOWS, DEEP = np.array([(212, 196, 160), (104, 164, 150), (30, 92, 112)])
 

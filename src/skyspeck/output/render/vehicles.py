@@ -35,7 +35,8 @@ PAINTS = {
     (232, 184, 48): 0.02,
     (212, 104, 40): 0.02,
 }
-GLASS, TYRE, HEAD_LAMP, TAIL_LAMP = (24, 31, 41), (20, 20, 22), (214, 220, 226), (140, 22, 22)
+GLASS, TYRE, HEAD_LAMP, TAIL_LAMP = (14, 20, 28), (20, 20, 22), (214, 220, 226), (140, 22, 22)
+SHEEN = (40, 46, 56)  # the sky in the lacquer, which is all that shows of a black car's shape
 WAIST = 0.92  # metres up to the bonnet
 
 
@@ -59,7 +60,9 @@ def vehicle(rng: np.random.Generator, place: np.ndarray, heading: float, detail:
     def shaded(distance: np.ndarray, bevel: float, ridges: np.ndarray | float) -> np.ndarray:
         dome = bevel * np.sqrt(1 - (1 + distance / bevel).clip(0, 1) ** 2) * 0.6 - 0.09 * v**2 + ridges
         light = sunlight(cv2.GaussianBlur(dome, (0, 0), 0.02 * detail), detail, heading)[..., None]
-        return (paint * (0.42 + 0.68 * light) + 70 * light**40 + 8).astype(np.float32)
+        return (paint * (0.4 + 0.56 * light) + np.multiply(SHEEN, light**3) + 70 * light**40).astype(
+            np.float32
+        )
 
     (cabin_back, cabin_front), (roof_back, roof_front) = np.array([body.cabin, body.roof]) * length
     outline = patch(-length / 2, length / 2, half, 0.3, 0.2) + 0.07 * (2 * u / length) ** 4 * side
@@ -74,7 +77,7 @@ def vehicle(rng: np.random.Generator, place: np.ndarray, heading: float, detail:
     flare = ((u - roof_front) / (cabin_front - roof_front)).clip(0) + ((roof_back - u) / 0.7).clip(0)
     pillars = inside(np.abs(side - (half - 0.29) - 0.16 * flare) - 0.035) * inside(0.02 - flare)
     shell = blend(
-        shell, glass, inside(patch(cabin_back, cabin_front, half - 0.1, 0.14, 0.24)) * (1 - pillars)
+        shell, glass, inside(patch(cabin_back, cabin_front, half - 0.17, 0.14, 0.18)) * (1 - pillars)
     )
     mirrors = inside(np.hypot((u - cabin_front + 0.5 + 0.3 * (side - half)) / 0.6, side - half - 0.05) - 0.13)
     shell = blend(shell, paint * 0.85, mirrors * inside(half - 0.08 - side))
