@@ -4,7 +4,8 @@
 
 The first look is the same network at a half or a quarter of the scale. A window is kept if any box there
 reaches the gate. Boxes of the full look stand in for those of the kept windows, which flatters the idea: real
-windows would also pay for their overlap. A lone person is under 16 pixels, with no other label in the window.
+windows would also pay for their overlap. A lone person is under 16 pixels, found by the full look, and 48 pixels
+from any other label. On empty ground, only a box of the first look at that spot would keep the window.
 """
 
 import argparse
@@ -29,12 +30,15 @@ def window_of(boxes):
     return rows * 1000 + columns
 
 
-def lone_people_found(sample, found):
-    windows = window_of(sample.boxes)
-    alone = (windows[:, None] == windows).sum(axis=1) == 1
+def distances(boxes, others):
+    return np.linalg.norm(centres(boxes)[:, None] - centres(others), axis=2)
+
+
+def lone_people(sample, found):
+    alone = (distances(sample.boxes, sample.boxes) < 48).sum(axis=1) == 1
     people = np.isin(np.array(dataset.classes)[sample.class_ids], PEOPLE) & (object_sizes(sample.boxes) < 16)
-    hits = iou(sample.boxes[alone & people, None], found.boxes[found.scores >= runner.card.threshold]) > 0.3
-    return int(hits.any(axis=1).sum())
+    boxes = sample.boxes[alone & people]
+    return boxes[(iou(boxes[:, None], found.boxes[found.scores >= runner.card.threshold]) > 0.3).any(axis=1)]
 
 
 def kept_share(sample, windows):
@@ -43,8 +47,8 @@ def kept_share(sample, windows):
     return sides.prod(axis=0).sum() / (sample.width * sample.height)
 
 
-def report(name, results, work):
-    lone = sum(map(lone_people_found, dataset.samples, results))
+def report(name, results, work, noticed):
+    lone = sum((distances(*pair) < 24).any(axis=1).sum() for pair in zip(people, noticed, strict=True))
     print(f"| {name} | {work:.2f} | {100 * score(dataset, results).ap:.2f} | {lone} |")
 
 
@@ -60,15 +64,13 @@ looks = {
     for scale in (1, 0.5, 0.25)
 }
 
-print("| first look | work | AP | lone small people found |\n|---|---|---|---|")
-report("none", looks[1], 1)
+people = list(map(lone_people, dataset.samples, looks[1]))
+
+print("| first look | work | AP | lone small people noticed |\n|---|---|---|---|")
+report("none", looks[1], 1, people)
 for scale, gate in itertools.product((0.5, 0.25), (0.01, 0.03, 0.1)):
-    kept = [window_of(first.boxes[first.scores >= gate]) for first in looks[scale]]
-    results = [
-        full[np.isin(window_of(full.boxes), windows)] for full, windows in zip(looks[1], kept, strict=True)
-    ]
-    report(
-        f"scale {scale}, gate {gate}",
-        results,
-        scale**2 + np.mean(list(map(kept_share, dataset.samples, kept))),
-    )
+    noticed = [first.boxes[first.scores >= gate] for first in looks[scale]]
+    kept = list(map(window_of, noticed))
+    results = [full[np.isin(window_of(full.boxes), each)] for full, each in zip(looks[1], kept, strict=True)]
+    work = scale**2 + np.mean(list(map(kept_share, dataset.samples, kept)))
+    report(f"scale {scale}, gate {gate}", results, work, noticed)

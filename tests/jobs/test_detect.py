@@ -116,7 +116,7 @@ def test_results_are_replaced_only_when_asked(photos, tmp_path):
         detect(photos / NAMES[0], out)
     assert len(rows_in(out)) == 21
     detect(photos / NAMES[0], out, draw=True, overwrite=True)
-    assert len(rows_in(out)) == len(list(out.rglob("*.jpg"))) == 1
+    assert len(rows_in(out)) == 1
 
 
 def test_a_raster_lands_on_the_map(tmp_path):

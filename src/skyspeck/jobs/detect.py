@@ -1,7 +1,6 @@
 """From photos and rasters to a table of what is in them."""
 
 import logging
-import shutil
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
@@ -85,11 +84,9 @@ def detect(
         else:
             detector = Detector(model, conf=conf, scale=scale, device=device, classes=classes)
         formats = checked_formats(format, detector.card.classes)
+        weights = identity_of(find_model(model)[0]) if isinstance(model, str | Path) else None
         settings = {
-            "model": [
-                detector.card.to_json(),
-                isinstance(model, str | Path) and identity_of(find_model(model)[0]),
-            ],
+            "model": [detector.card.to_json(), weights],
             "options": [detector.conf, detector.scale, detector.class_ids.tolist(), formats, draw, overrides],
         }
         folder = output_folder(out, "detect", ())
@@ -145,8 +142,6 @@ def _claim(folder: Path, results: Sequence[str], overwrite: bool) -> None:
             f"{folder} holds an unfinished job with other options: repeat those to go on, or add --overwrite"
         )
     output_folder(folder, "detect", tuple(results), overwrite)
-    if DRAWINGS in results and (folder / DRAWINGS / RESULTS_MARK).exists():
-        shutil.rmtree(folder / DRAWINGS)
 
 
 def _placed(outcome: Outcome, overrides: Overrides) -> Entry:
