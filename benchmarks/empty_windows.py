@@ -3,9 +3,10 @@
     python benchmarks/empty_windows.py DATA [--model M] [--images N]
 
 The first look is the same network at a half or a quarter of the scale. A window is kept if any box there
-reaches the gate. Boxes of the full look stand in for those of the kept windows, which flatters the idea: real
-windows would also pay for their overlap. A lone person is under 16 pixels, found by the full look, and 48 pixels
-from any other label. On empty ground, only a box of the first look at that spot would keep the window.
+reaches the gate. Boxes of the full look stand in for those of the kept windows, which flatters the idea:
+real windows would also pay for their overlap. A lone person is under 16 pixels, found by the full look, and
+48 pixels from any other label. On empty ground, only a box of the first look at that spot would keep the
+window.
 """
 
 import argparse
