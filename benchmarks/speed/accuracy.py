@@ -1,13 +1,43 @@
-"""Accuracy against latency: our model at several scales, and YOLO11n's published AP at its latency here."""
+"""What speed costs in accuracy: INT8 against float, and AP against latency at several scales."""
 
 from bench import ENGINES, print_table
 from matplotlib.figure import Figure
 from race import FRAMES, FULL, INT8, REDUCED, ours, peer, race
 
 import skyspeck
+from skyspeck.core.progress import silent
+from skyspeck.datasets.load import load_dataset
+from skyspeck.nn.export.accuracy import measure_changes
+from skyspeck.runtime.formats import find_model
+from skyspeck.runtime.models import open_model
 from skyspeck.scoring.published import PAPERS
 
 SCALES = (0.5, 0.75, "auto", 1.5)
+PLOT = "accuracy-latency.png"
+
+
+def int8(bench):
+    """The file that users run against the float weights that it was made from."""
+    exact = open_model(find_model(bench.model, prefer="torch")[0])
+    dataset = load_dataset(bench.visdrone("val"))
+    changes = measure_changes(exact, open_model(bench.model), dataset, silent)
+    rows = [
+        (
+            size,
+            f"{change.original.objects:,}",
+            *(
+                f"{100 * figure:.2f}"
+                for figure in (
+                    change.original.ap,
+                    change.export.ap,
+                    change.original.recall,
+                    change.export.recall,
+                )
+            ),
+        )
+        for size, change in changes.items()
+    ]
+    print_table(("size, px", "objects", "float AP", "INT8 AP", "float recall", "INT8 recall"), rows)
 
 
 def report(bench):
@@ -27,7 +57,7 @@ def report(bench):
     ]
     print_table(("`--scale`", "AP", *(f"{engine}, ms" for engine in ENGINES.values())), rows)
     print(f"yolo11n, {INT8}: {ms[REDUCED]:.1f} ms at 640, {ms[FULL]:.1f} ms at full resolution")
-    plot(ms, aps).savefig(bench.work / "accuracy-latency.png", dpi=110)
+    plot(ms, aps).savefig(bench.work / PLOT, dpi=110)
 
 
 def plot(ms, aps):

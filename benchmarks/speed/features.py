@@ -19,8 +19,8 @@ def cold_start(bench):
     for device, engine in ENGINES.items():
         for name, path in (("1360x765", bench.frames(1)[0]), ("4000x2250", bench.photos()[0])):
             commands[f"`detect`, one {name} photo, {engine}"] = ("detect", path, "--device", device, *options)
-    rounds = [[run_command(*command)[0] for command in commands.values()] for _ in range(bench.rounds)]
-    medians = (f"{statistics.median(column):.2f}" for column in zip(*rounds, strict=True))
+    rounds = [[run_command(*command)[0] for command in commands.values()] for _ in range(1 + bench.rounds)]
+    medians = (f"{statistics.median(column):.2f}" for column in zip(*rounds[1:], strict=True))
     print_table(("command", "seconds"), zip(commands, medians, strict=True))
 
 

@@ -1,7 +1,7 @@
 """Ultralytics and SAHI, offline, through their public interfaces. Runs in the peers' Python.
 
 The networks are built from their yaml names, with random weights and ten classes. They do a trained network's
-arithmetic, but find next to nothing, so suppression costs them nothing: if anything they gain by it.
+arithmetic. They are told to keep no box, so suppression and merging cost them nothing: they gain by it.
 """
 
 import json
@@ -17,6 +17,7 @@ EXPORTS = {
     "OpenVINO INT8": {"format": "openvino", "quantize": 8},
 }
 SLICE = 640
+NO_BOX = 1.0  # a threshold that no score exceeds
 
 
 def peer_detector(work, name, engine, size, calibration, cores, slicing=None):
@@ -28,17 +29,19 @@ def peer_detector(work, name, engine, size, calibration, cores, slicing=None):
     from ultralytics import YOLO
 
     model = YOLO(_model_file(work, name, engine, size, calibration), task="detect")
-    model(calibration[0], imgsz=size, device="cpu", verbose=False)
-    # Loading a model takes threads away from both.
-    torch.set_num_threads(cores)
+    model(calibration[0], imgsz=size, conf=NO_BOX, device="cpu", verbose=False)
+    # Loading a model takes threads away from both. Beside another engine, torch's would spin and slow it.
+    torch.set_num_threads(cores if engine == "PyTorch" else 1)
     cv2.setNumThreads(cores)
     if slicing is None:
-        return lambda path: len(model(path, imgsz=size, device="cpu", verbose=False)[0].boxes)
+        return lambda path: len(model(path, imgsz=size, conf=NO_BOX, device="cpu", verbose=False)[0].boxes)
 
     from sahi import AutoDetectionModel
     from sahi.predict import get_sliced_prediction
 
-    wrapped = AutoDetectionModel.from_pretrained("ultralytics", model=model, image_size=SLICE, device="cpu")
+    wrapped = AutoDetectionModel.from_pretrained(
+        "ultralytics", model=model, image_size=SLICE, confidence_threshold=NO_BOX, device="cpu"
+    )
     options = {"slice_height": SLICE, "slice_width": SLICE, "verbose": 0, **slicing}
     return lambda path: len(get_sliced_prediction(path, wrapped, **options).object_prediction_list)
 

@@ -47,7 +47,7 @@ def race(bench, setups, paths):
             command = [python, Path(__file__).with_name("contender.py"), json.dumps(setup)]
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log}
             process = stack.enter_context(subprocess.Popen(command, text=True, **pipes))
-            turn(process, paths if setup["library"] == "skyspeck" else paths[:2])
+            turn(process, paths if setup["library"] == "skyspeck" else paths[:1])
             return process
 
         def turn(process, files):
