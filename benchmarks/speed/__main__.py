@@ -50,7 +50,7 @@ bench = Bench(
     options.rounds,
 )
 bench.work.mkdir(parents=True, exist_ok=True)
-# pip compiles what it installs, but other installers leave that to the first run, which may be unable to write.
+# pip compiles what it installs, but others leave that to the first run, which may be unable to write.
 os.environ.update(PYTHONPYCACHEPREFIX=str(bench.work / "bytecode"), PYTHONDONTWRITEBYTECODE="")
 for name, part in [(name, PARTS[name]) for name in options.only.split(",")]:
     with contextlib.redirect_stdout(io.StringIO()) as printed:

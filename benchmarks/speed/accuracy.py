@@ -61,7 +61,7 @@ def report(bench):
 
 
 def plot(ms, aps):
-    figure = Figure((7, 4.2), layout="constrained")
+    figure = Figure((7.5, 4.6), layout="constrained")
     axes = figure.subplots()
     for device, engine in ENGINES.items():
         axes.plot([ms[device, scale] for scale in SCALES], aps, "o-", label=f"skyspeck, {engine}")
@@ -78,6 +78,7 @@ def plot(ms, aps):
     axes.set(
         xlabel="milliseconds from a 1360x765 JPEG file to boxes", ylabel="AP on VisDrone val", xlim=0, ylim=0
     )
+    axes.set_ylim(top=1.15 * max(published, *aps))
     axes.grid(alpha=0.3)
-    axes.legend(loc="lower center", fontsize=8)
+    figure.legend(loc="outside lower center", ncols=2, fontsize=8, frameon=False)
     return figure

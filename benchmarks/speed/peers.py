@@ -29,13 +29,19 @@ def peer_detector(work, name, engine, size, calibration, cores, slicing=None):
     from ultralytics import YOLO
 
     model = YOLO(_model_file(work, name, engine, size, calibration), task="detect")
-    model(calibration[0], imgsz=size, conf=NO_BOX, device="cpu", verbose=False)
-    # Loading a model takes threads away from both. Beside another engine, torch's would spin and slow it.
+    detect = _whole(model, size) if slicing is None else _sliced(model, slicing)
+    detect(calibration[0])
+    # The first call takes threads away from both. Beside another engine, torch's would spin and slow it.
     torch.set_num_threads(cores if engine == "PyTorch" else 1)
     cv2.setNumThreads(cores)
-    if slicing is None:
-        return lambda path: len(model(path, imgsz=size, conf=NO_BOX, device="cpu", verbose=False)[0].boxes)
+    return detect
 
+
+def _whole(model, size):
+    return lambda path: len(model(path, imgsz=size, conf=NO_BOX, device="cpu", verbose=False)[0].boxes)
+
+
+def _sliced(model, slicing):
     from sahi import AutoDetectionModel
     from sahi.predict import get_sliced_prediction
 
