@@ -32,7 +32,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("models", nargs="*", default=MODELS)
     parser.add_argument("--engines", nargs="+", choices=ENGINES, default=["onnxruntime", "openvino", "torch"])
-    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--rounds", type=int, default=10)
     options = parser.parse_args()
     models = ["yolo11n", *options.models]
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,7 +1,7 @@
 """Our yolo11n against Ultralytics', from scratch: losses, AP and images a second.
 
     python benchmarks/yolo_parity.py DATA WORK --device cuda --epochs 30
-    python benchmarks/yolo_parity.py DATA WORK --window 256 --images 360 --epochs 8
+    python benchmarks/yolo_parity.py DATA WORK --window 192 --images 360 --epochs 10
 
 Needs `pip install ultralytics`. DATA is written once to WORK in YOLO format, and both trainers read that copy
 from memory, with MSF-YOLO's recipe and one update for each batch. Both networks are then run by the same
@@ -29,7 +29,6 @@ from skyspeck.datasets.load import load_splits
 from skyspeck.media.photo import read_photo, save_photo
 from skyspeck.nn.checkpoint import load_model
 from skyspeck.nn.runner import TorchRunner
-from skyspeck.runtime.cores import usable_cores
 from skyspeck.training.data import training_data
 from skyspeck.training.recipe import RECIPES
 from skyspeck.training.validation import validate
@@ -168,7 +167,9 @@ def run_side(options):
 
 def report(options):
     ours, peer = (json.loads((options.work / f"{side}.json").read_text()) for side in ("ours", "peer"))
-    hardware = f"{usable_cores()} cores" if options.device == "cpu" else torch.cuda.get_device_name()
+    hardware = (
+        f"{torch.get_num_threads()} threads" if options.device == "cpu" else torch.cuda.get_device_name()
+    )
     print(f"\n{hardware}; losses are {', '.join(LOSSES)}\nepoch  {'ours':20}  peer")
     for number, pair in enumerate(zip(ours["epochs"], peer["epochs"], strict=True), 1):
         print(f"{number:5}", *(" ".join(f"{loss:6.2f}" for loss in epoch[:3]) for epoch in pair), sep="  ")

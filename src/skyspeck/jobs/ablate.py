@@ -117,7 +117,8 @@ def ablate(
         f"Each row: the paper's recipe{changes}; {budget} "
         f"on {len(training.samples):,} images of {data}; one run.",
         f"Scores in percent: {protocol} protocol, {len(scored_on.samples):,} "
-        f"images of {test or val or data} (split: {scored_on.split}); P and R at IoU 0.5 and the confidence of best F1.",
+        f"images of {test or val or data} (split: {scored_on.split}); "
+        "P and R at IoU 0.5 and the confidence of best F1.",
         f"Costs: one 640x640 image, float32, {len(training.classes)} classes. ms is the network alone "
         f"({engine_name(hardware)}); MB is its weights and the peak of its tensors.",
     ]
