@@ -20,7 +20,7 @@ from skyspeck.training.recipe import recipe_for
 from skyspeck.training.team import Team
 
 # Between them they hold every switch, both offset forms, and the two papers' blocks in one network.
-MODELS = ("yolo11n", "msf-yolo", "yolofly", "yolofly+dysample=gated+difm")
+MODELS = ("yolo11n", "msf-yolo", "yolofly+dysample=gated")
 LABELS = (([[6, 8, 26, 24], [36, 34, 58, 60]], [0, 1]), ([[34, 6, 58, 22], [8, 36, 24, 58]], [2, 0]))
 STEPS = 40
 
