@@ -1,6 +1,6 @@
 """What the timings share."""
 
-import os
+import re
 import subprocess
 import sys
 import time
@@ -14,6 +14,11 @@ ENGINES = {
     "cpu": "ONNX Runtime",
     "openvino": "OpenVINO",
 }  # by --device; the first is all that the base install has
+# The command reports its own peak, as `getrusage` would count this process's memory too.
+REPORTING_MAIN = (
+    "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()));"
+    "from skyspeck.cli.app import main; main()"
+)
 
 
 @dataclass(frozen=True)
@@ -45,15 +50,26 @@ def seconds(work, *arguments, **options):
 
 
 def run_command(*arguments):
-    """Seconds of `skyspeck ARGUMENTS` in a new process, and its peak memory in MB (on Linux)."""
+    """Seconds of `skyspeck ARGUMENTS` in a new process, and its peak memory in MB. Linux only."""
     start = time.perf_counter()
-    command = [sys.executable, "-m", "skyspeck", *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
-        messages = process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{command} failed: {messages}")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    command = [sys.executable, "-c", REPORTING_MAIN, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"skyspeck {arguments} failed: {done.stderr}")
+    return time.perf_counter() - start, int(re.search(r"VmHWM:\s*(\d+)", done.stdout)[1]) / 1024
+
+
+class Stopwatch:
+    """A runner that adds up its own time and calls."""
+
+    def __init__(self, runner):
+        self.runner, self.card, self.seconds, self.calls = runner, runner.card, 0.0, 0
+
+    def __call__(self, images):
+        start = time.perf_counter()
+        outputs = self.runner(images)
+        self.seconds, self.calls = self.seconds + time.perf_counter() - start, self.calls + 1
+        return outputs
 
 
 def print_table(headings, rows):

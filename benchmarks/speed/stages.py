@@ -4,7 +4,7 @@ import timeit
 
 import numpy as np
 import torch
-from bench import ENGINES, print_table, seconds
+from bench import ENGINES, Stopwatch, print_table, seconds
 from torch import nn
 
 from skyspeck import Detector
@@ -36,19 +36,6 @@ class Dense(Network):
     def predict(self, pixels):
         features = self.layers(pixels / 255)
         return Prediction(cells_last(self.classify(features)), cells_last(self.regress(features)), ())
-
-
-class Stopwatch:
-    """A runner that adds up its own time."""
-
-    def __init__(self, runner):
-        self.runner, self.card, self.seconds = runner, runner.card, 0.0
-
-    def __call__(self, images):
-        start = timeit.default_timer()
-        outputs = self.runner(images)
-        self.seconds += timeit.default_timer() - start
-        return outputs
 
 
 def rate(runner, shape):
@@ -83,7 +70,7 @@ def report(bench):
     for device, engine in ENGINES.items():
         runner = open_model(bench.model, device)
         with open_table(bench.work / "stages.csv") as table:
-            rounds = [milliseconds(runner, paths, table) for _ in range(bench.rounds)]
+            rounds = [milliseconds(runner, paths, table) for _ in range(1 + bench.rounds)][1:]
         times.append((engine, *(f"{ms:.1f}" for ms in np.median(rounds, axis=0))))
         floats, integers = (rate(open_model(path, device), (1, PEAK_SIDE, PEAK_SIDE, 3)) for path in peaks)
         ours = rate(runner, shape)
