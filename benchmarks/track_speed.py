@@ -1,6 +1,6 @@
 """Frames a second from a 1280x720 H.264 file to tracks, beside Ultralytics' YOLO11n with its default tracker.
 
-    python benchmarks/track_speed.py VISDRONE_VAL WORK [--peer-python PATH] [--memory]
+    python benchmarks/track_speed.py VISDRONE_VAL WORK [--peer-python PATH]
 
 The clip is a simulated flight over VisDrone stills. The set-ups take turns, the peer in a process of its own.
 Its network has random weights (see speed/peers.py) and is told to keep no box, so its suppression is free.
@@ -28,17 +28,16 @@ PEER_SETUPS = (("PyTorch", True), ("OpenVINO INT8", True), ("OpenVINO INT8", Fal
 PEER_CONF = 0.25  # the lowest score that its default tracker uses
 
 
-def make_clip(data, path, frames):
+def make_clip(data, path):
     from skyspeck.datasets.load import load_dataset
     from skyspeck.output.video import video_writer
     from skyspeck.tracking.flight import Camera, Ground
 
     if not path.exists():
         ground = Ground(load_dataset(data).evenly(12).samples)
-        span = ground.length - SIZE[1]
         with video_writer(path, RATE) as write:
-            for index in range(frames):
-                y = SIZE[1] / 2 + abs((STEP * index + span) % (2 * span) - span)  # out and back
+            for index in range(FRAMES):
+                y = SIZE[1] / 2 + STEP * index
                 write(ground.photograph(Camera(SIZE, ground.width / 2, y)), index / RATE)
     return path
 
@@ -89,7 +88,7 @@ def race(options, stack):
     from skyspeck.runtime.models import open_model
 
     work = options.work
-    clip = make_clip(options.data, work / "flight.mp4", FRAMES)
+    clip = make_clip(options.data, work / "flight.mp4")
     runners = {engine: open_model(options.model, device) for device, engine in ENGINES.items()}
     detect = skyspeck.Detector(runners["OpenVINO"], conf=PEER_CONF, scale=1, runners_up=False)
     found = [detect(frame.pixels) for frame in open_video(clip)]
@@ -129,15 +128,6 @@ def race(options, stack):
     )
 
 
-def memory(options):
-    from bench import run_command
-
-    for frames in (300, 3000):
-        clip = make_clip(options.data, options.work / f"flight-{frames}.mp4", frames)
-        arguments = ("--model", options.model, "--draw", "--out", options.work / "out", "--overwrite")
-        print(f"{frames} frames: peak {run_command('track', clip, *arguments)[1]:.0f} MB", flush=True)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -145,11 +135,10 @@ def main():
     parser.add_argument("--peer-python", default=sys.executable)
     parser.add_argument("--model", default="aerial")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--memory", action="store_true", help="instead: peak memory on 10 s and on 100 s")
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
-        memory(options) if options.memory else race(options, stack)
+        race(options, stack)
 
 
 if __name__ == "__main__":

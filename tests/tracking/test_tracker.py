@@ -84,6 +84,12 @@ def test_a_moving_object_is_found_again_beyond_a_bridge():
     assert run(frames)[0].counts() == {"car": 1}
 
 
+def test_a_lost_track_does_not_take_a_newcomer_further_off():
+    leaving = [squares([100 + 5 * index, 300], side=40) for index in range(20)]
+    frames = [*leaving, *[squares([])] * 30, *[squares([350, 400], side=40)] * 5]
+    assert run(frames)[0].counts() == {"car": 2}
+
+
 def test_a_parked_car_is_not_counted_again_when_the_camera_swings_back():
     tracker, x = Tracker(CLASSES, 0.5), 200
     for index, step in enumerate([0] * 10 + [-10] * 60 + [10] * 60):

@@ -19,7 +19,7 @@ from skyspeck.detection.detector import Detector
 from skyspeck.geo.overrides import Overrides
 from skyspeck.geo.positions import box_positions
 from skyspeck.media.pose import NoPosition
-from skyspeck.media.telemetry import read_telemetry, video_telemetry
+from skyspeck.media.telemetry import video_telemetry
 from skyspeck.media.video import VideoFrame, open_video
 from skyspeck.runtime.models import open_model
 from skyspeck.runtime.runner import Runner
@@ -77,10 +77,10 @@ class Following:
         self._detect = Detector(runner, conf=WEAK_SHARE * threshold, scale=scale, runners_up=False).steady()
         self._seconds, self._overrides = seconds or np.inf, overrides
         self.video = open_video(source, fps)
-        if srt:
-            self.telemetry = read_telemetry(Path(srt))
-        else:
-            self.telemetry = video_telemetry(Path(source)) if Path(self.video.name).is_file() else None
+        may_have_telemetry = srt or Path(self.video.name).is_file()
+        self.telemetry = (
+            video_telemetry(Path(source), Path(srt) if srt else None) if may_have_telemetry else None
+        )
         self._unplaced: set[str] = set()
 
     def counts(self) -> Counter[str]:

@@ -19,6 +19,8 @@ UNMATCHED = 12.0  # the cost of leaving a track without a box: no dearer pair is
 TAILS = 4.0  # detectors stray further than a Gaussian would; smaller is more forgiving
 SIZE_JITTER = 0.15  # log ratio
 OTHER_CLASS = 2.0
+# Long sides of a box beyond which no pair is made. A lost track would otherwise take any newcomer.
+REACH, LOST_REACH = 3.0, 1.25
 
 
 def associate(
@@ -42,13 +44,15 @@ def associate(
     boxes, class_ids, size = found.boxes[columns], found.class_ids[columns], tracks.size[rows]
 
     residual, whole = tracks.residuals(rows, boxes, cut[columns])
-    noise = jitter(np.maximum(size, sizes(boxes) * ~whole))
+    extent = np.maximum(size, sizes(boxes) * ~whole)
+    noise = jitter(extent)
     spread = tracks.centre_variance[rows] + noise
     costs = _surprise((residual**2 / spread).sum(1)) + np.log(spread / noise).sum(1) / 2
     costs += _surprise((whole * np.log(sizes(boxes) / size) ** 2).sum(1) / SIZE_JITTER**2)
     costs += OTHER_CLASS * (1 - tracks.votes[rows, class_ids] / tracks.votes.max(1)[rows])
     costs += track_costs[rows] + box_costs[columns]
     possible = (costs < UNMATCHED) & ~apart[tracks.votes.argmax(1)[rows], class_ids]
+    possible &= np.hypot(*residual.T) < np.where(tracks.lost[rows], LOST_REACH, REACH) * extent.max(1)
     return _cheapest(rows[possible], columns[possible], costs[possible], len(tracks), len(found))
 
 

@@ -32,7 +32,7 @@ STANDING_MEMORY = 10.0
 
 OUT_OF_REACH = 0.5  # of the frame's sides: further outside it, the camera's motion is too poorly known
 PARALLAX, ROUGH_PARALLAX = 0.05, 0.2  # share of the camera's motion in doubt: from pixels, and from boxes
-OWN_SPEED = 0.5
+OWN_SPEED = 0.5  # share of their speed that objects are credited with when boxes must show the camera's
 JOLT = 0.08  # of the frame's long side: the largest change in the camera's motion that boxes are searched for
 
 
@@ -116,14 +116,13 @@ class Tracker:
         tracks = self._tracks
         memory = np.where(tracks.standing, STANDING_MEMORY, MOVING_MEMORY)
         memory[~_are_objects(tracks)] = CANDIDATE_MEMORY
-        just_seen = tracks.unseen == 0
         remembered = tracks.unseen <= memory  # as of the last frame, so that a slow source still has tracks
         before = tracks.boxes
         tracks.advance(max(time - self._time, 1e-6))
         if motion is None:
             # Boxes cannot tell a pan from a speed that all objects share. Crediting the objects with only
             # part of their speed hands the shared part to the camera; otherwise the two run away.
-            voters = (before + OWN_SPEED * (tracks.boxes - before))[just_seen]
+            voters = (before + OWN_SPEED * (tracks.boxes - before))[~tracks.lost]
             motion = motion_of_boxes(voters, boxes, self._motion, JOLT * max(size))
             tracks.follow_camera(motion, ROUGH_PARALLAX)
         else:

@@ -33,6 +33,7 @@ class Tracks:
     velocity_variance: np.ndarray  # [N, 2]
     cut: np.ndarray  # [N, 4] which sides of its last box lay on the frame's border
     unseen: np.ndarray  # [N] seconds since its last box
+    lost: np.ndarray  # [N] whether it had no box in the frame before
     sightings: np.ndarray  # [N] boxes at or above the threshold
     evidence: np.ndarray  # [N] how far above it they were, summed over time
     votes: np.ndarray  # [N, classes] summed scores
@@ -51,6 +52,7 @@ class Tracks:
             velocity_variance=(FIRST_SPEED * _side(size)) ** 2 * np.ones(2),
             cut=cut,
             unseen=np.zeros(count),
+            lost=np.zeros(count, bool),
             sightings=np.zeros(count, np.int64),
             evidence=np.zeros(count),
             votes=np.zeros((count, classes)),
@@ -78,7 +80,8 @@ class Tracks:
     def advance(self, seconds: float) -> None:
         """Move each object on by its own speed. One that was lost while standing is taken to stay."""
         side = _side(self.size)
-        step = np.where((self.unseen > 0) & self.standing, 0.0, seconds)[:, None]
+        self.lost = self.unseen > 0
+        step = np.where(self.lost & self.standing, 0.0, seconds)[:, None]
         swerve = (SWERVE * side) ** 2 * step
         self.centre += self.velocity * step
         self.centre_variance += step * (2 * self.covariance + step * (self.velocity_variance + swerve / 3))
