@@ -57,6 +57,7 @@ def report(bench):
     ]
     print_table(("`--scale`", "AP", *(f"{engine}, ms" for engine in ENGINES.values())), rows)
     print(f"yolo11n, {INT8}: {ms[REDUCED]:.1f} ms at 640, {ms[FULL]:.1f} ms at full resolution")
+    print(f"\n![AP against milliseconds a frame]({PLOT})")
     plot(ms, aps).savefig(bench.work / PLOT, dpi=110)
 
 

@@ -33,7 +33,7 @@ def report(bench):
     rows = []
     for device, engine in ENGINES.items():
         runner = open_model(bench.model, device)
-        list(map(skyspeck.Detector(runner), paths[::4]))  # compiles the network
+        list(map(skyspeck.Detector(runner), paths))  # compiles the network
         passes, alone, whole = np.median([one_round(runner, few, out) for _ in range(bench.rounds)], axis=0)
         options = ("--model", bench.model, "--device", device, "--out", out, "--overwrite")
         (short, small), (long, large) = (run_command("detect", folder, *options) for folder in (few, many))

@@ -11,6 +11,7 @@ from support.squares import write_untrained
 from support.tiny import CARD, tiny_graph, tiny_network
 
 from skyspeck.core.errors import SkyspeckError
+from skyspeck.nn.export.agreement import made_up_images
 from skyspeck.nn.export.graph import save_onnx, with_fixed_size
 from skyspeck.nn.runner import TorchRunner
 from skyspeck.runtime import cores, devices, models, openvino_runner
@@ -70,7 +71,7 @@ def test_openvino_does_not_compile_for_every_passing_shape(model, monkeypatch):
     runner = open_model(model, "openvino")
     for width in (32, 64, 96, 128, 32, 96, 96, 96):
         runner(images(width=width))
-    assert compiled == [32, -1, 96]
+    assert compiled == [32, 96]
 
 
 @engines
@@ -193,3 +194,12 @@ def test_openvino_loads_neither_its_telemetry_nor_torch(model):
         "print([name for name in sys.modules if 'telemetry' in name or name == 'torch'])"
     )
     assert subprocess.check_output([sys.executable, "-c", script, model], text=True).strip() == "[]"
+
+
+def test_the_bundled_model_scores_alike_on_both_engines_at_every_shape(monkeypatch):
+    monkeypatch.setattr(openvino_runner, "FIRST_SHAPES", 1)
+    runners = [open_model("aerial", device) for device in ("cpu", "openvino")]
+    for image in made_up_images():
+        (boxes, scores), (other_boxes, other_scores) = (runner(image[None]) for runner in runners)
+        assert abs(np.log(other_scores / scores).mean()) < 0.05
+        assert abs(other_boxes - boxes).mean() < 1

@@ -83,6 +83,10 @@ def export(
         accuracy.check_changes(changes, max_loss)
         del runner  # Windows cannot delete the files that an engine has mapped
         _publish(draft, target, COMPANIONS[to])
+    if to == "openvino" and precision == "int8" and not fixed:
+        logger.warning(
+            "In your own code, fix this model's shape before OpenVINO compiles it: see docs/export.md."
+        )
     for term in card.terms:
         logger.info("The export inherits these terms: %s", term)
     return Export(target, precision, fixed, disagreement, changes)

@@ -4,7 +4,7 @@ import importlib
 import sys
 import threading
 from collections import Counter
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -15,15 +15,16 @@ from skyspeck.core.card import CARD_KEY
 from skyspeck.core.cost import COST_KEY
 from skyspeck.runtime.contract import UnusableModel, checked_card
 from skyspeck.runtime.cores import usable_cores
+from skyspeck.runtime.runner import Runner
 
 METADATA = "framework"  # where OpenVINO keeps the metadata of an ONNX file
-ANY_SHAPE = (-1, -1, -1, 3)
 
-# A network compiled for one shape runs a fifth faster than one for any shape, but compiling takes as long
-# as a dozen images. So the first few shapes get their own, and others once they come often enough.
+# Each shape is compiled apart: left free, OpenVINO 2026.5 is slower, and gets an INT8 graph's outputs wrong.
+# Compiling takes as long as a dozen images, so past the first few shapes an ONNX file runs on ONNX Runtime,
+# until a shape has come often enough to repay it.
 FIRST_SHAPES = 3
 REPAYING_USES = 100
-KEPT_SHAPES = 8
+KEPT_SHAPES = 12
 
 
 def import_openvino() -> ModuleType:
@@ -40,11 +41,12 @@ def import_openvino() -> ModuleType:
 
 class OpenVinoRunner:
     def __init__(self, path: Path, threads: int | None = None) -> None:
+        self._path, self._threads, self._is_onnx = path.absolute(), threads, path.suffix.lower() == ".onnx"
         openvino = import_openvino()
         self.core = openvino.Core()
         # Left to itself, OpenVINO would offer a damaged file to its readers of every other framework.
         self._readers = openvino.frontend.FrontEndManager()
-        reader = self._readers.load_by_framework("onnx" if path.suffix.lower() == ".onnx" else "ir")
+        reader = self._readers.load_by_framework("onnx" if self._is_onnx else "ir")
         try:
             self.model = reader.convert(reader.load(str(path)))
         except Exception as error:  # its readers' errors share no narrower type
@@ -78,14 +80,18 @@ class OpenVinoRunner:
         model.reshape(list(shape))
         return self.core.compile_model(model, "CPU", self.settings).create_infer_request()
 
+    @cached_property
+    def _stand_in(self) -> Runner:
+        from skyspeck.runtime.onnx_runner import OnnxRunner
+
+        return OnnxRunner(self._path, threads=self._threads)
+
     def __call__(self, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         with self._lock:
             early = images.shape not in self._uses and len(self._uses) < FIRST_SHAPES
             self._uses[images.shape] += REPAYING_USES if early else 1
-            shape = images.shape if self._uses[images.shape] >= REPAYING_USES else ANY_SHAPE
-            boxes, scores = (
-                self._request(shape)
-                .infer([np.require(images, requirements="CW")], share_inputs=True)
-                .to_tuple()
-            )
+            if self._is_onnx and self._uses[images.shape] < REPAYING_USES:
+                return self._stand_in(images)
+            shared = np.require(images, requirements=["C", "W"])
+            boxes, scores = self._request(images.shape).infer([shared], share_inputs=True).to_tuple()
         return boxes, scores
