@@ -57,3 +57,11 @@ def test_paths_that_yield_nothing(tmp_path):
     problems = []
     assert names([tmp_path, tmp_path / "gone"], problems=problems) == ["a.jpg"]
     assert problems == [f"{tmp_path / 'gone'} does not exist"]
+
+
+@pytest.mark.parametrize("password", ["hunter2", "hunter2" * 50], ids=["short", "too long for a file name"])
+def test_a_url_is_named_without_its_password(tmp_path, password):
+    touch(tmp_path, "a.jpg")
+    url, problems = f"rtsp://pilot:{password}@127.0.0.1/drone", []
+    assert names([tmp_path, url], problems=problems) == ["a.jpg"]
+    assert problems == ["rtsp://127.0.0.1/drone is a URL, where a file or a folder is needed"]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.media.photo import PHOTO_SUFFIXES
+from skyspeck.media.video.address import public_name, stream_url
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +26,17 @@ class Source:
         return str(self.path)
 
 
+def listed(paths: Iterable[str | Path] | str | Path) -> list[str | Path]:
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+
+
+def local_path(path: str | Path) -> Path:
+    """Refuses a URL, before any message about a missing file can quote its password."""
+    if stream_url(path):
+        raise SkyspeckError(f"{public_name(path)} is a URL, where a file or a folder is needed")
+    return Path(path)
+
+
 def find_sources(
     paths: Iterable[str | Path] | str | Path,
     suffixes: Collection[str] = PHOTO_SUFFIXES,
@@ -37,7 +49,12 @@ def find_sources(
     files: dict[str, Path] = {}
     roots = set()
     barren = []
-    for path in [Path(paths)] if isinstance(paths, str | os.PathLike) else map(Path, paths):
+    for given in listed(paths):
+        try:
+            path = local_path(given)
+        except SkyspeckError as error:
+            barren.append(str(error))
+            continue
         is_folder = path.is_dir()
         found = files_under(path, suffixes, problems) if is_folder else [path] * path.exists()
         if found:
