@@ -32,6 +32,9 @@ def command(
         Path | None, Option(help="A larger model of the same classes to learn from as well.")
     ] = None,
     terms: Annotated[str | None, Option(help="The data's terms of use, to be written in the card.")] = None,
+    ground_resolution: Annotated[
+        float | None, Option(help="Typical metres a pixel in the images. It guides --scale auto later.")
+    ] = None,
     device: Annotated[str, Option(help="auto, cpu or cuda.")] = "auto",
 ) -> None:
     """Train a model on labelled images."""
@@ -51,6 +54,7 @@ def command(
             settings=dict(setting.partition("=")[::2] for setting in settings or ()),
             teacher=teacher,
             terms=terms,
+            ground_resolution=ground_resolution,
             device=device,
             progress=progress,
         )

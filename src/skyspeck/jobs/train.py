@@ -38,19 +38,21 @@ def train(
     settings: Mapping[str, Any] | None = None,
     teacher: str | Path | None = None,
     terms: str | None = None,
+    ground_resolution: float | None = None,
     device: str = "auto",
     progress: Progress = silent,
 ) -> Trained:
     """Train `model` (bundled, a .safetensors file or an architecture) on `data`, within a budget.
 
-    `settings` changes fields of the recipe. `teacher` is a larger model of the same classes to learn from as well.
-    `terms` are the data's conditions of use, for the card. A resumed run keeps its model, recipe and budget.
+    `settings` changes fields of the recipe. `teacher` is a larger model of the same classes to learn from too.
+    The data's `terms` of use and its `ground_resolution`, in metres a pixel, go into the card.
+    A resumed run keeps its model, recipe and budget.
     """
     started = time.monotonic()
     if minutes is not None and epochs is not None:
         raise SkyspeckError("give --minutes or --epochs, not both")
-    if not all(budget is None or 0 < budget < 1e9 for budget in (minutes, epochs)):
-        raise SkyspeckError("a budget in minutes or epochs must be above 0")
+    if not all(value is None or 0 < value < 1e9 for value in (minutes, epochs, ground_resolution)):
+        raise SkyspeckError("--minutes, --epochs and --ground-resolution must be above 0")
     require_extra("train", "training")
     from skyspeck.nn.presets import build_network
     from skyspeck.training.data import training_data
@@ -97,6 +99,7 @@ def train(
                 teacher=Path(teacher) if teacher else None,
                 teacher_terms=tutor_terms,
                 terms=terms,
+                ground_resolution=ground_resolution,
             )
         finished = carry_out(
             network, tutor, record, state, training, validation, team, folder, started, progress

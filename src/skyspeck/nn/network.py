@@ -59,5 +59,5 @@ class Network(nn.Module):
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
         """RGB uint8 `[N, H, W, 3]` to boxes `[N, cells, 4]` and scores `[N, cells, classes]`."""
-        prediction = self.predict(images.permute(0, 3, 1, 2).float())
+        prediction = self.predict(images.float().permute(0, 3, 1, 2))  # TensorRT wants the cast first
         return prediction.boxes, prediction.logits.sigmoid()

@@ -7,7 +7,7 @@ from skyspeck.nn.yolo.network import Yolo
 from skyspeck.nn.yolo.spec import YOLO_PRESETS, YoloSpec, parse_yolo
 
 SPECKS = {
-    "speck-n": SpeckSpec(),
+    "speck-n": SpeckSpec(stem_width=16, detail=False),
     "speck-s": SpeckSpec("convnext_tiny.fb_in22k", (0, 1, 2), width=128, context_width=192, head_depth=3),
 }
 

@@ -28,7 +28,7 @@ class SpeckSpec:
     context_width: int = 96  # channels at strides 16 and 32
     head_depth: int = 1
     stem_width: int | None = None  # filters kept of a MobileNet's stem
-    detail: bool = True
+    detail: bool = True  # whether stride 4 is summed into stride 8
 
 
 class Head(nn.Module):
@@ -55,7 +55,7 @@ class Head(nn.Module):
 
 
 class Speck(Network):
-    """Small objects are found at stride 8, with detail from stride 4; large ones at stride 32."""
+    """Small objects are found at stride 8, with context from strides 16 and 32; large ones at stride 32."""
 
     def __init__(self, spec: SpeckSpec, classes: int, pretrained: bool = False) -> None:
         super().__init__()

@@ -1,7 +1,7 @@
 """Task-aligned assignment: which cells answer for which label.
 
-Each label looks only at the cells around its centre, so time and memory grow with the number of labels and not
-with labels times cells. No shape depends on a value, so a GPU is never read back.
+Each label looks only at the cells around its centre, so time and memory grow with the number of labels and
+not with labels times cells. No shape depends on a value, so a GPU is never read back.
 """
 
 from typing import NamedTuple
@@ -53,7 +53,7 @@ def assign(prediction: Prediction, batch: Batch, recipe: Recipe) -> Assignment:
 
 
 def _candidates(boxes: Tensor, level: Level, recipe: Recipe) -> tuple[Tensor, Tensor, Tensor]:
-    """For each box, the nearby cells `[N, K]`, their centres `[N, K, 2]`, and which lie inside it `[N, K]`."""
+    """Each box's nearby cells `[N, K]`, their centres `[N, K, 2]`, and which lie inside it `[N, K]`."""
     reach = REACH[recipe.sees]
     steps = torch.arange(-reach, reach + 1, device=boxes.device)
     middle = centres(boxes)[:, None]

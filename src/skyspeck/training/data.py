@@ -9,7 +9,7 @@ from skyspeck.datasets.split import split_by_clip
 
 
 def training_data(data: Path, val: Path | None) -> tuple[Dataset, Dataset]:
-    """`val` if given, else the data's own validation split, else a slice of it split by clip. Never its test split."""
+    """Validation is `val`, else the data's own split, else a slice split by clip; never its test split."""
     splits = load_splits(data)
     training = splits.get("train") or splits.get("all") or load_dataset(data, prefer="train")
     if not any(len(sample.boxes) for sample in training.samples):

@@ -12,7 +12,7 @@ from skyspeck.core.card import View
 from skyspeck.datasets.dataset import Dataset
 from skyspeck.datasets.view import choose_view
 from skyspeck.nn.network import Network
-from skyspeck.training.recipe import Recipe, recipe_for
+from skyspeck.training.recipe import Recipe, fitted_to_objects, recipe_for
 from skyspeck.training.record import Record
 from skyspeck.training.start import VISDRONE_TERMS, announce_terms, overlapping_classes, starting_network
 from skyspeck.training.team import Team
@@ -40,10 +40,15 @@ def plan_run(
     teacher: Path | None,
     teacher_terms: tuple[str, ...],
     terms: str | None,
+    ground_resolution: float | None,
 ) -> tuple[Network, Record]:
     torch.manual_seed(Recipe().changed(settings).seed)
     network, card = starting_network(model, dataset.classes)
-    recipe = recipe_for(card.architecture, recipe_name, team.device.type == "cuda").changed(settings)
+    view = choose_view(dataset)
+    recipe = recipe_for(card.architecture, recipe_name, team.device.type == "cuda")
+    recipe = fitted_to_objects(recipe, view).changed(settings)
+    if recipe.sees == "frames":
+        view = View("frames", recipe.side)
     if minutes is None and epochs is None and recipe.sees == "windows":
         minutes = DEFAULT_MINUTES
 
@@ -52,7 +57,8 @@ def plan_run(
     announce_terms(inherited)
     card = replace(
         card,
-        view=choose_view(dataset) if recipe.sees == "windows" else View("frames", recipe.side),
+        view=view,
+        ground_resolution=ground_resolution and ground_resolution / view.scale,
         overlapping=overlapping_classes(dataset),
         terms=(*inherited, terms) if terms else inherited,
         origin=f"{len(dataset.samples)} images in {dataset.format} format, starting from {card.origin}",

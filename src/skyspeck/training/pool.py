@@ -14,9 +14,9 @@ POOL_BYTES = 3 * 2**30
 class ImagePool:
     """The images that a step may draw from: all of them if they fit in `limit` bytes, else a moving part.
 
-    The part slides along a shuffled order, as fast as training consumes pixels, so that one decoding serves many
-    crops. Each of `lanes` loader processes holds a part of its own. Which images a step sees depends on its
-    number alone, so a resumed run repeats an unbroken one.
+    The part slides along a shuffled order, as fast as training consumes pixels, so that one decoding serves
+    many crops. Each of `lanes` loader processes holds a part of its own. Which images a step sees depends on
+    its number alone, so a resumed run repeats an unbroken one.
     """
 
     def __init__(

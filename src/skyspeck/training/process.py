@@ -3,13 +3,10 @@
 import ctypes
 import platform
 
-import torch
-
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
 
 def tune_process() -> None:
-    torch.backends.cudnn.benchmark = True
     if platform.libc_ver()[0] == "glibc":
         # glibc hands each freed activation back to the kernel, and the next step pays a fault for every page.
         libc = ctypes.CDLL(None)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, get_args
 
+from skyspeck.core.card import View
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.nn.presets import parse_architecture
 from skyspeck.nn.speck import SpeckSpec
@@ -17,9 +18,9 @@ class Recipe:
 
     # What the network is shown
     sees: Literal["windows", "frames"] = "windows"
-    side: int = 256
-    batch: int = 12
-    zoom: float = 1.5
+    side: int = 192
+    batch: int = 21
+    zoom: float = 1.3
     near_objects: float = 0.85
     balance: float = 0.5
     turn: float = 0.0
@@ -29,26 +30,26 @@ class Recipe:
     colour: float = 0.5
     mosaic: float = 0.0
     # What it is asked for
-    top_k: int = 6
+    top_k: int = 10
     score_power: float = 0.5
-    iou_power: float = 4.0
+    iou_power: float = 3.0
     smallest_box: float = 13.0
-    class_weight: float = 1.0
-    box_weight: float = 2.5
+    class_weight: float = 1.25
+    box_weight: float = 4.0
     bin_weight: float = 1.5
     area_weight: float = 0.0
     teacher_weight: float = 2.0
-    focal: float = 0.0
+    focal: float = 1.0
     # How it moves
     optimiser: Literal["muon", "sgd", "adamw"] = "muon"
     rate: float = 0.004
-    trunk_rate: float = 1.0
+    trunk_rate: float = 0.4
     momentum: float = 0.9
     decay: float = 0.05
     schedule: Literal["linear", "steps"] = "linear"
     warm_up: float = 0.02
     average: float = 0.05
-    frozen: int = 0
+    frozen: int = 2
     # How long
     epochs: float = 100.0
     patience: int = 0
@@ -81,15 +82,20 @@ def _parse(name: str, kind: Any, value: Any) -> Any:
     raise SkyspeckError(f"{name} must be {wanted}, not {value!r}")
 
 
-_YOLO_LOSS: dict[str, Any] = {
-    "top_k": 10,
-    "score_power": 0.5,
-    "iou_power": 6.0,
-    "smallest_box": 0.0,
-    "class_weight": 0.5,
-    "box_weight": 7.5,
-}
-_WHOLE_FRAMES = Recipe(sees="frames", side=640, mosaic=1.0, colour=1.0, warm_up=0.01, **_YOLO_LOSS)
+_WHOLE_FRAMES = Recipe(
+    sees="frames",
+    side=640,
+    mosaic=1.0,
+    colour=1.0,
+    iou_power=6.0,
+    smallest_box=0.0,
+    class_weight=0.5,
+    box_weight=7.5,
+    focal=0.0,
+    trunk_rate=1.0,
+    warm_up=0.01,
+    frozen=0,
+)
 
 RECIPES = {
     "speck": Recipe(),
@@ -115,7 +121,29 @@ RECIPES = {
         watch="loss",
     ),
 }
-SPECK_ON_GPU: dict[str, Any] = {"side": 384, "batch": 48}
+# A GPU makes many passes over the data, so it augments more and trains the whole trunk.
+SPECK_ON_GPU = Recipe(
+    side=384,
+    batch=32,
+    zoom=1.7,
+    near_objects=0.8,
+    balance=0.6,
+    turn=0.12,
+    paste=0.5,
+    mixup=0.15,
+    blur=0.05,
+    colour=0.8,
+    top_k=8,
+    iou_power=4.0,
+    class_weight=1.0,
+    box_weight=3.0,
+    focal=1.0,
+    rate=0.003,
+    trunk_rate=0.7,
+    frozen=0,
+)
+CROP_OVER_OBJECT = 1.5  # a crop's side, as a multiple of the size that 95% of objects stay under
+WIDEST_CROP = 384
 
 
 def recipe_for(architecture: str, name: str | None, on_gpu: bool) -> Recipe:
@@ -127,10 +155,20 @@ def recipe_for(architecture: str, name: str | None, on_gpu: bool) -> Recipe:
         raise SkyspeckError(f"there is no recipe {name!r}; choose from {', '.join(RECIPES)}")
     recipe = RECIPES[name]
     if name == "speck" and on_gpu:
-        recipe = replace(recipe, **SPECK_ON_GPU)
+        recipe = SPECK_ON_GPU
+    if name == "speck" and architecture == "speck-s":
+        recipe = replace(recipe, rate=0.002, trunk_rate=0.12)  # its trunk already knows much
     if not isinstance(spec, SpeckSpec) and spec.aciou:
         recipe = replace(recipe, area_weight=spec.aciou_weight)
     return recipe
+
+
+def fitted_to_objects(recipe: Recipe, view: View) -> Recipe:
+    """`recipe` with crops that hold the data's large objects, and as many pixels in a batch as before."""
+    side = min(32 * round(CROP_OVER_OBJECT * view.object_sizes[2] / 32), WIDEST_CROP)
+    if side <= recipe.side:
+        return recipe
+    return replace(recipe, side=side, batch=max(2, round(recipe.batch * (recipe.side / side) ** 2)))
 
 
 def _own_recipe(spec: SpeckSpec | YoloSpec) -> str:

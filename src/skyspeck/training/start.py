@@ -13,6 +13,7 @@ from skyspeck.datasets.dataset import Dataset, class_positions
 from skyspeck.nn.checkpoint import load_model
 from skyspeck.nn.network import Network
 from skyspeck.nn.presets import SPECKS, build_network
+from skyspeck.runtime.formats import names_a_file
 from skyspeck.runtime.models import BUNDLED, WEIGHTS
 
 logger = logging.getLogger(__name__)
@@ -36,7 +37,7 @@ def weights_file(model: str | Path) -> Path | None:
         )
     if path.is_dir() and model not in SPECKS:
         return path / "model.safetensors"
-    return path if path.suffix or len(path.parts) > 1 else None
+    return path if names_a_file(model) else None
 
 
 def starting_network(model: str | Path, classes: tuple[str, ...]) -> tuple[Network, Card]:
