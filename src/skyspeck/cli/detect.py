@@ -1,30 +1,31 @@
 """skyspeck detect"""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from skyspeck.cli import options, pose_options
 from skyspeck.cli.console import messages, print_counts, progress_bar
+from skyspeck.cli.video_options import Seconds, Srt, frames_text
 
 FORMAT_HELP = "Also write coco, visdrone, yolo, geojson or gpkg. May be repeated."
+SOURCE_HELP = "Photos, GeoTIFFs, videos, folders of them, streams such as rtsp://HOST/PATH, or camera:0."
 
 
 def command(
-    sources: Annotated[
-        list[Path], Argument(metavar="SOURCE...", help="Photos, GeoTIFFs, or folders of them.")
-    ],
+    sources: Annotated[list[str], Argument(metavar="SOURCE...", help=SOURCE_HELP)],
     model: options.Model = "aerial",
     out: options.Out = None,
     format: Annotated[list[str] | None, Option(metavar="F", help=FORMAT_HELP)] = None,
     conf: options.Conf = None,
     classes: options.Classes = None,
     scale: options.Scale = "auto",
-    draw: Annotated[bool, Option("--draw", help="Save each image with its boxes drawn.")] = False,
+    draw: Annotated[bool, Option("--draw", help="Save each image and video with its boxes drawn.")] = False,
     device: options.Device = "auto",
     cluster: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Ray cluster.")] = None,
+    seconds: Seconds = None,
     overwrite: options.Overwrite = False,
+    srt: Srt = None,
     height: pose_options.Height = None,
     pitch: pose_options.Pitch = None,
     yaw: pose_options.Yaw = None,
@@ -32,8 +33,9 @@ def command(
     terrain: pose_options.Terrain = None,
     takeoff: pose_options.Takeoff = None,
 ) -> None:
-    """Find the objects in photos and orthomosaics.
+    """Find the objects in photos, orthomosaics, videos and live streams.
 
+    Ctrl-C ends a video and keeps its results.
     To go on with an interrupted job, run it again with the same --out.
     """
     from skyspeck.jobs.detect import detect
@@ -50,7 +52,9 @@ def command(
             draw=draw,
             device=device,
             cluster=cluster,
+            seconds=seconds,
             overwrite=overwrite,
+            srt=srt,
             height=height,
             pitch=pitch,
             yaw=yaw,
@@ -60,9 +64,13 @@ def command(
             progress=progress,
         )
     print_counts(result.counts)
-    failed = f", {len(result.failures):,} not read" if result.failures else ""
-    messages.print(
-        f"boxes: {result.counts.total():,}; images: {result.images:,}{failed}; results in {result.folder}"
-    )
+    parts = [f"boxes: {result.counts.total():,}"]
+    if result.images:
+        parts.append(f"images: {result.images:,}")
+    if result.frames:
+        parts.append(frames_text(result.frames, result.dropped))
+    if result.failures:
+        parts.append(f"inputs not read in full: {len(result.failures):,}")
+    messages.print("; ".join([*parts, f"results in {result.folder}"]))
     if result.failures:
         raise Exit(1)

@@ -1,15 +1,14 @@
 """skyspeck track"""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from skyspeck.cli import options, pose_options
 from skyspeck.cli.console import messages, print_counts, print_json, progress_bar
+from skyspeck.cli.video_options import Seconds, Srt, frames_text
 
 SOURCE_HELP = "A video file, a folder of frames, a stream such as rtsp://HOST/PATH, or camera:0."
-SRT_HELP = "The drone's telemetry. Default: the .SRT beside the video, or its subtitle track."
 
 
 def command(
@@ -25,12 +24,10 @@ def command(
     draw: Annotated[bool, Option("--draw", help="Save a video with boxes, numbers and trails.")] = False,
     device: options.Device = "auto",
     fps: Annotated[float, Option(help="Frames a second of a folder of frames.")] = 30.0,
-    seconds: Annotated[float | None, Option(help="Stop after this much video.")] = None,
+    seconds: Seconds = None,
     overwrite: options.Overwrite = False,
     json: options.Json = False,
-    srt: Annotated[
-        Path | None, Option(metavar="FILE", help=SRT_HELP, rich_help_panel="Ground positions")
-    ] = None,
+    srt: Srt = None,
     height: pose_options.Height = None,
     pitch: pose_options.Pitch = None,
     yaw: pose_options.Yaw = None,
@@ -71,9 +68,7 @@ def command(
         print_json(result.to_json())
     else:
         print_counts(result.counts)
-    dropped = f", and {result.dropped:,} dropped to keep up" if result.dropped else ""
-    messages.print(
-        f"objects: {result.counts.total():,}; frames: {result.frames:,}{dropped}; results in {result.folder}"
-    )
+    frames = frames_text(result.frames, result.dropped)
+    messages.print(f"objects: {result.counts.total():,}; {frames}; results in {result.folder}")
     if result.problem:
         raise Exit(1)

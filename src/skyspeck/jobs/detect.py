@@ -1,46 +1,52 @@
-"""From photos and rasters to a table of what is in them."""
+"""From photos, rasters and videos to a table of what is in them."""
 
+import itertools
 import logging
+import shutil
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
+from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
+from threading import Event
 
-import numpy as np
-
-from skyspeck.core.boxes import centres
 from skyspeck.core.errors import SkyspeckError, require_extra
 from skyspeck.core.files import output_folder
-from skyspeck.core.overlap import behind
+from skyspeck.core.interruption import interruption
 from skyspeck.core.progress import Progress, silent
-from skyspeck.detection.detector import Detector, Outcome
+from skyspeck.detection.detector import Detector
 from skyspeck.geo.overrides import Overrides
-from skyspeck.geo.positions import box_positions
-from skyspeck.media.frame import is_raster, open_frame
-from skyspeck.media.photo import save_photo
-from skyspeck.media.photo_pose import read_pose
-from skyspeck.media.sources import RESULTS_MARK, Source, find_sources
-from skyspeck.media.video import is_video
-from skyspeck.output.detect_files import checked_formats, result_names, write_results
-from skyspeck.output.drawing import draw as draw_boxes
-from skyspeck.output.journal import Entry, Journal, identity_of
+from skyspeck.jobs.detect_stills import read_stills
+from skyspeck.jobs.detect_videos import SPOOLS, Clip, ClipReader, clips_of
+from skyspeck.jobs.watching import chosen_seconds
+from skyspeck.media.photo import PHOTO_SUFFIXES
+from skyspeck.media.sources import Source, find_sources, split_streams
+from skyspeck.media.video import VIDEO_SUFFIXES, is_video
+from skyspeck.output.detect_files import (
+    DRAWINGS,
+    Picture,
+    checked_formats,
+    result_names,
+    write_results,
+)
+from skyspeck.output.journal import Journal, identity_of
 from skyspeck.runtime.formats import find_model
 from skyspeck.runtime.runner import Runner
 
 log = logging.getLogger(__name__)
 
 JOURNAL = ".unfinished"
-DRAWINGS = "drawn"
-LARGEST_DRAWING = 8192  # pixels a side
+GO_ON = "stopped: to go on from here, run the same command with --out %s"
 
 
 @dataclass(frozen=True)
 class DetectResult:
     folder: Path
-    images: int  # that were read
+    images: int  # photos and rasters that were read
     counts: Counter[str]  # of boxes, by class
-    failures: list[str]  # a line for each input that was not read
+    failures: list[str]  # a line for each input that was not read, or not to its end
+    frames: int = 0  # of videos, that were looked at
+    dropped: int = 0  # frames of live sources that were skipped
 
 
 def detect(
@@ -55,7 +61,9 @@ def detect(
     draw: bool = False,
     device: str = "auto",
     cluster: str | None = None,
+    seconds: float | None = None,
     overwrite: bool = False,
+    srt: str | Path | None = None,
     height: float | None = None,
     pitch: float | None = None,
     yaw: float | None = None,
@@ -64,14 +72,16 @@ def detect(
     takeoff: float | None = None,
     progress: Progress = silent,
 ) -> DetectResult:
-    """Find the objects in files and folders, and write `detections.csv` and each further `format` to `out`.
+    """Find the objects in files, folders, cameras and streams, and write `detections.csv` to `out`.
 
-    A job that was interrupted goes on where it stopped when it is run again with the same options and `out`.
+    Each `format` is written beside it. A video is read to its end, to `seconds` or to Ctrl-C. A job that was
+    interrupted goes on where it stopped when it is run again with the same options and `out`.
     """
     failures: list[str] = []
-    files = find_sources(sources, problems=failures)
-    if all(is_video(str(file.path)) for file in files):
-        raise SkyspeckError(f"{files[0].path} is a video: use skyspeck track")
+    stills, clips = _inputs(sources, failures)
+    if srt and len(clips) != 1:
+        raise SkyspeckError(f"--srt is the telemetry of one video, but the sources hold {len(clips)}")
+    limit = chosen_seconds(seconds)
     overrides = Overrides(height, pitch, yaw, fov, terrain, takeoff)
     with ExitStack() as stack:
         if cluster:
@@ -83,56 +93,100 @@ def detect(
             )
         else:
             detector = Detector(model, conf=conf, scale=scale, device=device, classes=classes)
-        formats = checked_formats(format, detector.card.classes)
+        class_names = detector.card.classes
+        formats = checked_formats(format, class_names)
         weights = identity_of(find_model(model)[0]) if isinstance(model, str | Path) else None
         settings = {
             "model": [detector.card.to_json(), weights],
             "options": [detector.conf, detector.scale, detector.class_ids.tolist(), formats, draw, overrides],
+            "video": [seconds, srt],
         }
         folder = output_folder(out, "detect", ())
-        journal = Journal(folder / JOURNAL, settings, detector.card.classes)
+        journal = Journal(folder / JOURNAL, settings, class_names)
         if not journal:
             _claim(folder, (*result_names(formats), *[DRAWINGS] * draw), overwrite)
         for failure in failures:
             log.warning("%s", failure)
 
-        identities = {file: identity_of(file.path) for file in files}
-        waiting = [file for file in files if identities[file] not in journal]
-        if len(waiting) < len(files):
-            log.info(
-                "going on with the job in %s: %d of %d done", folder, len(files) - len(waiting), len(files)
-            )
+        identities = {file: identity_of(file.path) for file in stills}
+        inputs = len(stills) + len(clips)
+        known = [*identities.values(), *(clip.identity for clip in clips if clip.identity)]
+        if done := sum(identity in journal for identity in known):
+            log.info("going on with the job in %s: %d of %d done", folder, done, inputs)
 
-        def finish(outcome: Outcome) -> None:
-            if draw:
-                _save_drawing(outcome, folder / DRAWINGS)
-            journal.add(identities[outcome.source], _placed(outcome, overrides))
+        def fail(problem: str) -> None:
+            if inputs == 1 and not any(clip.spool for clip in clips):
+                raise SkyspeckError(problem)
+            log.warning("%s", problem)
+            failures.append(problem)
 
-        outcomes = stack.enter_context(closing(detector.stream(waiting, progress)))
         try:
-            with behind(finish) as finish_later:
-                for done, outcome in enumerate(outcomes, len(files) - len(waiting) + 1):
-                    if outcome.error is None:
-                        finish_later(outcome)
-                    elif len(files) == 1:
-                        raise SkyspeckError(outcome.error)
-                    else:
-                        log.warning("%s", outcome.error)
-                        failures.append(outcome.error)
-                    progress("detecting", done, len(files))
+            read_stills(identities, detector, journal, draw, overrides, fail, progress)
+            stop = Event()
+            if clips:
+                stop = stack.enter_context(interruption())
+                local = _on_this_machine(detector) if cluster else detector
+                reader = ClipReader(local, journal, draw, limit, srt, overrides, fail, progress, stop)
+                reader.read(clips)
         except KeyboardInterrupt:
             if journal:
-                log.warning("stopped: to go on from here, run the same command with --out %s", folder)
+                log.warning(GO_ON, folder)
             raise
 
-    finished = [file for file in files if identities[file] in journal]
-    if not finished:
-        raise SkyspeckError(f"none of the {len(files)} images could be read")
-    located = any(journal[identities[file]].positions is not None for file in finished)
-    entries = (journal[identities[file]] for file in finished)
-    counts = write_results(folder, formats, detector.card.classes, finished, entries, located)
-    journal.path.unlink()
-    return DetectResult(folder, len(finished), counts, failures)
+        finished = {file: identity for file, identity in identities.items() if identity in journal}
+        watched = [clip for clip in clips if clip.spool]
+        if not finished and not watched:
+            raise SkyspeckError(f"none of the {inputs} inputs could be read")
+        counts, pictures = _write(journal, formats, class_names, finished, watched)
+        # Ctrl-C is how a stream ends, and what it gave cannot be had again: no later run may replace it.
+        streamed = any(clip.identity is None for clip in watched)
+        if journal and stop.is_set() and not streamed and not all(clip.reached_end for clip in clips):
+            log.warning(GO_ON, folder)
+        else:
+            journal.path.unlink(missing_ok=True)
+            shutil.rmtree(folder / SPOOLS, ignore_errors=True)
+    dropped = sum(clip.dropped for clip in clips)
+    return DetectResult(folder, len(finished), counts, failures, pictures - len(finished), dropped)
+
+
+def _inputs(
+    sources: str | Path | Iterable[str | Path], failures: list[str]
+) -> tuple[list[Source], list[Clip]]:
+    """The photos and rasters, and the videos."""
+    paths, streams = split_streams(sources)
+    try:
+        files = find_sources(paths, PHOTO_SUFFIXES | VIDEO_SUFFIXES, failures) if paths or not streams else []
+    except SkyspeckError as error:
+        if not streams:
+            raise
+        files = []
+        failures.append(str(error))
+    videos = [file for file in files if is_video(file.path)]
+    return [file for file in files if not is_video(file.path)], clips_of(videos, streams)
+
+
+def _on_this_machine(detector: Detector) -> Detector:
+    """A cluster's workers read files, and a video's frames are in memory here."""
+    names = [detector.card.classes[class_id] for class_id in detector.class_ids]
+    return Detector(detector.runner, conf=detector.conf, scale=detector.scale or "auto", classes=names)
+
+
+def _write(
+    journal: Journal,
+    formats: Sequence[str],
+    classes: tuple[str, ...],
+    stills: dict[Source, bytes],
+    clips: Sequence[Clip],
+) -> tuple[Counter[str], int]:
+    located = any(clip.located for clip in clips) or any(
+        journal[identity].positions is not None for identity in stills.values()
+    )
+    pictures = itertools.chain(
+        (Picture(str(file.path), file.name, journal[identity]) for file, identity in stills.items()),
+        *(clip.pictures(classes) for clip in clips),
+    )
+    names = [file.name for file in stills]
+    return write_results(journal.path.parent, formats, classes, names, pictures, located, bool(clips))
 
 
 def _claim(folder: Path, results: Sequence[str], overwrite: bool) -> None:
@@ -142,26 +196,4 @@ def _claim(folder: Path, results: Sequence[str], overwrite: bool) -> None:
             f"{folder} holds an unfinished job with other options: repeat those to go on, or add --overwrite"
         )
     output_folder(folder, "detect", tuple(results), overwrite)
-
-
-def _placed(outcome: Outcome, overrides: Overrides) -> Entry:
-    """The outcome with its ground positions."""
-    found, size = outcome.found, (outcome.width, outcome.height)
-    if place := outcome.georeference:
-        errors = np.full(len(found), place.ground_resolution)  # within the raster; its own error is unknown
-        return Entry(*size, found, np.column_stack([place.lonlat(centres(found.boxes)), errors]), None)
-    if is_raster(outcome.source):
-        return Entry(*size, found, None, "the raster is not georeferenced")
-    pose = read_pose(outcome.source.path)
-    positions = box_positions(pose, size, found.boxes, overrides)
-    return Entry(*size, found, positions.rows if pose.located else None, positions.reason)
-
-
-def _save_drawing(outcome: Outcome, folder: Path) -> None:
-    source: Source = outcome.source
-    shrink = min(1, LARGEST_DRAWING / max(outcome.width, outcome.height))
-    with open_frame(source) as frame:
-        picture = draw_boxes(frame.read(shrink), replace(outcome.found, boxes=outcome.found.boxes * shrink))
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / RESULTS_MARK).touch()
-    save_photo((folder / source.name).with_suffix(".jpg"), picture)
+    (folder / JOURNAL).unlink(missing_ok=True)  # it would vouch for frames that this job replaces

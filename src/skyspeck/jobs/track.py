@@ -9,13 +9,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from skyspeck.core.errors import SkyspeckError, require_extra
+import numpy as np
+
+from skyspeck.core.errors import require_extra
 from skyspeck.core.files import output_folder
 from skyspeck.core.interruption import interruption
-from skyspeck.core.overlap import behind
 from skyspeck.core.progress import Progress, silent
 from skyspeck.geo.overrides import Overrides
 from skyspeck.jobs.following import Following, TrackedFrame
+from skyspeck.jobs.watching import painter, shortfall
 from skyspeck.media.video import DamagedVideo
 from skyspeck.media.video.frames import USUAL_RATE
 from skyspeck.output.mot import class_numbers, mot_writer
@@ -110,10 +112,10 @@ def track(
     folder = output_folder(out, "track", (TABLE, *texts.values(), *[VIDEO] * draw), overwrite)
     folder.mkdir(parents=True, exist_ok=True)
 
-    frames, problem = 0, None
+    frames, damage = 0, None
     with interruption() as stop, tempfile.TemporaryFile(dir=folder) as spool, ExitStack() as stack:
         ledger = Ledger(spool, run.classes)
-        paint = _painter(folder / VIDEO, video.rate, stack) if draw else None
+        paint = painter(folder / VIDEO, video.rate, _with_trails(), stack) if draw else None
         try:
             for step in stack.enter_context(closing(run.steps(stop))):
                 ledger.add(step.frame.index, step.frame.time, step.sighted, step.positions)
@@ -121,30 +123,17 @@ def track(
                     paint(step.frame)
                 frames += 1
                 progress(f"tracking: {step.frame.counts.total():,} objects", frames, video.length)
-        except DamagedVideo as damage:
-            problem = str(damage)
-        if not frames:
-            raise SkyspeckError(problem or f"{video.name} gave no frame")
-        if stop.is_set() and not video.live:
-            problem = f"stopped after {frames:,} frames of {video.name}"
-        if problem:
+        except DamagedVideo as error:
+            damage = error
+        if problem := shortfall(video, frames, damage, stop):
             logger.warning("%s", problem)
         _write_tables(run, ledger, folder, texts, lambda done: progress("writing", done, frames))
     return TrackResult(folder, run.counts(), frames, video.dropped, problem)
 
 
-def _painter(path: Path, rate: float, stack: ExitStack) -> Callable[[TrackedFrame], None]:
-    """A function that has other threads draw each frame and encode it."""
-    from skyspeck.output.video import video_writer
-
-    write, painter = stack.enter_context(video_writer(path, rate)), TrailPainter()
-
-    def paint(frame: TrackedFrame) -> None:
-        write(
-            painter(frame.pixels, frame.time, frame.found, frame.ids, frame.motion, frame.counts), frame.time
-        )
-
-    return stack.enter_context(behind(paint))
+def _with_trails() -> Callable[[TrackedFrame], np.ndarray]:
+    trails = TrailPainter()
+    return lambda frame: trails(frame.pixels, frame.time, frame.found, frame.ids, frame.motion, frame.counts)
 
 
 def _write_tables(

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.media.photo import PHOTO_SUFFIXES
-from skyspeck.media.video.address import public_name, stream_url
+from skyspeck.media.video.address import camera_device, public_name, stream_url
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +28,13 @@ class Source:
 
 def listed(paths: Iterable[str | Path] | str | Path) -> list[str | Path]:
     return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+
+
+def split_streams(sources: Iterable[str | Path] | str | Path) -> tuple[list[str | Path], list[str]]:
+    """The paths, and apart from them the URLs and cameras, each once."""
+    given = listed(sources)
+    streams = dict.fromkeys(str(source) for source in given if stream_url(source) or camera_device(source))
+    return [source for source in given if str(source) not in streams], list(streams)
 
 
 def local_path(path: str | Path) -> Path:
@@ -84,7 +91,7 @@ def files_under(folder: Path, suffixes: Collection[str], problems: list[str] | N
         report(f"{error.filename} cannot be searched: {error.strerror}")
 
     found: list[Path] = []
-    visited = set()
+    visited: set[str] = set()
     for parent, folders, names in os.walk(folder, onerror=unreadable, followlinks=True):
         real = os.path.realpath(parent)
         if real in visited or (visited and RESULTS_MARK in names):
