@@ -25,7 +25,7 @@ from skyspeck.datasets.naming import home_of, split_named, split_under
 from skyspeck.datasets.recognise import format_of
 from skyspeck.datasets.split_lists import described_sources
 from skyspeck.media.photo import PHOTO_SUFFIXES
-from skyspeck.media.sources import files_under
+from skyspeck.media.sources import files_under, local_path
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ KNOWN = "VisDrone, YOLO, COCO, VOC, RSOD, DOTA or HRSC2016"
 
 
 def discover(given: str | Path) -> Layout:
-    path = Path(os.path.abspath(given))  # noqa: PTH100 (a link keeps its name, which may tell its role)
+    path = Path(os.path.abspath(local_path(given)))  # noqa: PTH100 (a link keeps its telling name)
     if not path.exists():
         raise SkyspeckError(f"{given} does not exist")
     return _folder(path) if path.is_dir() else _index(path)

@@ -10,7 +10,7 @@ import numpy as np
 
 from skyspeck.core.card import Card
 from skyspeck.core.detections import Detections
-from skyspeck.core.suppression import VOTER_SHARE, suppress
+from skyspeck.core.suppression import suppress
 from skyspeck.datasets.dataset import object_sizes
 
 # Sizes as the network sees them, against those that it was trained on.
@@ -18,6 +18,7 @@ TINY = 0.9  # times the median
 LARGE = 1.6  # times the 95th percentile: a coarser look, if there is one, places such a box better
 VERY_LARGE = 2.0  # and such a box is worth taking one for
 
+HINT_SHARE = 0.75  # of the model's threshold: the least score that hints at a very large object
 LEAST_EVIDENCE = 0.5  # about one confident box, or several doubtful ones
 COARSER_WINS, FINER_WINS = 0.75, 1.2  # times the evidence: a finer look finds more false alarms too
 LESSER_TRUST = 0.85  # in the scores of any look but the best
@@ -38,7 +39,7 @@ class Look:
     @property
     def hints_at_large(self) -> bool:
         """Whether any object may be very large. Out of its range, a network is seldom sure."""
-        hinted = self.found.scores >= VOTER_SHARE * self.card.threshold
+        hinted = self.found.scores >= HINT_SHARE * self.card.threshold
         return bool(self._very_large[hinted].any())
 
     @property

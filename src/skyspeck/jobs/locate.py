@@ -11,6 +11,7 @@ from skyspeck.geo.positions import pixel_positions
 from skyspeck.media.frame import is_raster, open_frame
 from skyspeck.media.photo_pose import read_pose
 from skyspeck.media.pose import NoPosition
+from skyspeck.media.sources import local_path
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def locate(
     Raises SkyspeckError, with the reason, where the pose is incomplete or the geometry is unsound.
     """
     overrides = Overrides(height, pitch, yaw, fov, terrain, takeoff)
-    with open_frame(Path(photo)) as frame:
+    with open_frame(local_path(photo)) as frame:
         pixel = np.array([[x, y]], float)
     if not (0 <= x <= frame.width and 0 <= y <= frame.height):
         raise SkyspeckError(
