@@ -190,4 +190,4 @@ def test_the_command_on_the_example_flight(cli, tmp_path):
         json.loads(path.read_text())["features"]
         for path in (tmp_path / "runs/survey/objects.geojson", example / "truth.geojson")
     )
-    assert len(found) == pytest.approx(len(truth), rel=0.25)
+    assert len(found) == pytest.approx(len(truth), rel=0.1)

@@ -44,7 +44,7 @@ def train(
 ) -> Trained:
     """Train `model` (bundled, a .safetensors file or an architecture) on `data`, within a budget.
 
-    `settings` changes fields of the recipe. `teacher` is a larger model of the same classes to learn from too.
+    `settings` changes fields of the recipe. `teacher` is a larger model of the same classes to learn from.
     The data's `terms` of use and its `ground_resolution`, in metres a pixel, go into the card.
     A resumed run keeps its model, recipe and budget.
     """

@@ -1,6 +1,6 @@
 """Taking filters out of a pretrained stem while keeping what the next layer computes.
 
-The stem runs at half resolution, where each channel is dear, and half of its filters nearly repeat the others.
+The stem runs at half resolution, where each channel is dear, and half of its filters nearly repeat others.
 """
 
 import torch
@@ -12,8 +12,8 @@ from torch.nn import functional
 def narrow_stem(stem: nn.Sequential, following: nn.Sequential, width: int) -> None:
     """Leave `width` filters in `stem`. Both blocks are a 3x3 convolution and a BatchNorm, in eval mode.
 
-    Channels go one at a time, the most predictable first, and the next convolution is refitted by least squares
-    (Optimal Brain Surgeon) to give the same output from those that remain.
+    Channels go one at a time, the most predictable first, and the next convolution is refitted by least
+    squares (Optimal Brain Surgeon) to give the same output from those that remain.
     """
     (conv, norm), (next_conv, next_norm) = stem, following
     patches = functional.unfold(stem(_collage()), 3, stride=2).transpose(0, 1).flatten(1).double()

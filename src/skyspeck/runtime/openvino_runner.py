@@ -16,6 +16,7 @@ from skyspeck.core.cost import COST_KEY
 from skyspeck.runtime.contract import UnusableModel, checked_card
 from skyspeck.runtime.cores import usable_cores
 from skyspeck.runtime.runner import Runner
+from skyspeck.runtime.signal_stack import signal_stack_kept
 
 METADATA = "framework"  # where OpenVINO keeps the metadata of an ONNX file
 
@@ -87,7 +88,7 @@ class OpenVinoRunner:
         return OnnxRunner(self._path, threads=self._threads)
 
     def __call__(self, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        with self._lock:
+        with self._lock, signal_stack_kept():
             early = images.shape not in self._uses and len(self._uses) < FIRST_SHAPES
             self._uses[images.shape] += REPAYING_USES if early else 1
             if self._is_onnx and self._uses[images.shape] < REPAYING_USES:

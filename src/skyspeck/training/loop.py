@@ -2,11 +2,7 @@
 
 import logging
 import math
-import signal
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -14,6 +10,7 @@ import torch
 from torch import Tensor
 
 from skyspeck.core.errors import SkyspeckError
+from skyspeck.core.interruption import interruption
 from skyspeck.core.progress import Progress
 from skyspeck.datasets.dataset import Dataset
 from skyspeck.nn.runner import TorchRunner
@@ -54,7 +51,7 @@ class Loop:
         learner, record = self.learner, self.record
         rows = self.checks * math.ceil(ROWS / self.checks)
         stretch, saved = _Stretch(), time.monotonic()
-        with _interruption() as interrupted:
+        with interruption() as interrupted:
             for pixels, batch in self.feed.batches(learner.steps):
                 before = record.progress
                 stretch.terms.append(learner.step(pixels, batch, before))
@@ -149,22 +146,3 @@ def _check_finite(tensors: dict[str, Tensor]) -> None:
 def _passed(before: float, after: float, marks: int) -> bool:
     """Whether progress went past one of `marks` evenly spaced points."""
     return int(after * marks) > int(before * marks)
-
-
-@contextmanager
-def _interruption() -> Iterator[threading.Event]:
-    """Turns the first Ctrl-C into a flag, so that the step finishes. A second one stops at once."""
-    flag = threading.Event()
-    if threading.current_thread() is not threading.main_thread():
-        yield flag
-        return
-
-    def note(*_: object) -> None:
-        flag.set()
-        signal.signal(signal.SIGINT, usual)
-
-    usual = signal.signal(signal.SIGINT, note)
-    try:
-        yield flag
-    finally:
-        signal.signal(signal.SIGINT, usual)
