@@ -117,7 +117,8 @@ def _greedy(boxes: np.ndarray, rows: np.ndarray) -> np.ndarray:
     if len(rows) <= DIRECTLY:
         rectangles = np.hstack([boxes[rows, :2], sizes(boxes[rows])])
         ranks = np.arange(len(rows), 0, -1, dtype=np.float32)
-        return rows[np.asarray(cv2.dnn.NMSBoxes(rectangles, ranks, 0.0, SAME_CLASS_IOU), np.int64)]
+        winners = cv2.dnn.NMSBoxes(rectangles, ranks, 0.0, SAME_CLASS_IOU)  # type: ignore[arg-type]
+        return rows[np.asarray(winners, np.int64)]
     kept, rest = _greedy(boxes, rows[: len(rows) // 2]), rows[len(rows) // 2 :]
     _, doubles = overlapping_pairs(boxes[kept], boxes[rest], SAME_CLASS_IOU)
     return np.concatenate([kept, _greedy(boxes, np.delete(rest, doubles))])

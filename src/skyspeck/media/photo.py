@@ -122,7 +122,8 @@ def _orientation(image: Image.Image) -> int:
 def _undecoded_bytes(image: Image.Image) -> bytes | None:
     """The whole file, unless the image came from none or has been loaded, and so perhaps edited."""
     file: io.IOBase | None = getattr(image, "fp", None)
-    if not file or not getattr(image, "tile", None) or image.tell() or getattr(image, "decoderconfig", ()):
+    drafted = getattr(image, "decoderconfig", None)
+    if not file or not getattr(image, "tile", None) or image.tell() or drafted:
         return None
     file.seek(0)
     return file.read()

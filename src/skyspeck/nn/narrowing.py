@@ -3,6 +3,8 @@
 The stem runs at half resolution, where each channel is dear, and half of its filters nearly repeat others.
 """
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -15,7 +17,8 @@ def narrow_stem(stem: nn.Sequential, following: nn.Sequential, width: int) -> No
     Channels go one at a time, the most predictable first, and the next convolution is refitted by least
     squares (Optimal Brain Surgeon) to give the same output from those that remain.
     """
-    (conv, norm), (next_conv, next_norm) = stem, following
+    layers: list[Any] = [*stem, *following]
+    conv, norm, next_conv, next_norm = layers
     patches = functional.unfold(stem(_collage()), 3, stride=2).transpose(0, 1).flatten(1).double()
     covariance = patches.cov() + 1e-4 * torch.eye(len(patches))
     weight = next_conv.weight.flatten(1).double()  # [outputs, channels * 9]

@@ -59,12 +59,12 @@ class Speck(Network):
 
     def __init__(self, spec: SpeckSpec, classes: int, pretrained: bool = False) -> None:
         super().__init__()
-        self.trunk = timm.create_model(spec.trunk, pretrained=pretrained)
-        self.stages = spec.stages
-        self.trunk.prune_intermediate_layers(spec.stages, prune_norm=True, prune_head=True)
+        trunk: Any = timm.create_model(spec.trunk, pretrained=pretrained)
+        self.trunk, self.stages = trunk, spec.stages
+        trunk.prune_intermediate_layers(spec.stages, prune_norm=True, prune_head=True)
         if spec.stem_width:
-            _narrow(self.trunk, spec.stem_width, pretrained)
-        at_4, at_8, at_16 = (self.trunk.feature_info[stage]["num_chs"] for stage in spec.stages)
+            _narrow(trunk, spec.stem_width, pretrained)
+        at_4, at_8, at_16 = (trunk.feature_info[stage]["num_chs"] for stage in spec.stages)
         width, wide = spec.width, spec.context_width
         self.context = nn.Sequential(ReluConv(at_16, wide, 3, stride=2), ReluConv(wide, wide, 3))
         self.from_32 = Conv(wide, width, activation=nn.Identity)
