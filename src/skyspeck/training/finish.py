@@ -2,10 +2,7 @@
 
 import copy
 import logging
-import timeit
 from pathlib import Path
-
-import numpy as np
 
 from skyspeck.core.card import Card
 from skyspeck.datasets.dataset import Dataset
@@ -14,6 +11,7 @@ from skyspeck.nn.checkpoint import save_model
 from skyspeck.nn.export import export_best
 from skyspeck.nn.network import Network
 from skyspeck.nn.runner import TorchRunner
+from skyspeck.runtime.timing import best_seconds
 from skyspeck.training.validation import megapixels, thinned, validate
 
 logger = logging.getLogger(__name__)
@@ -26,8 +24,8 @@ PASSES = 3.5  # over the validation images: in torch, as float ONNX and as INT8,
 
 def seconds_to_finish(network: Network, card: Card, validation: Dataset) -> float:
     """How long the last validation and `write_models` will take, from this CPU's speed on this network."""
-    runner, probe = TorchRunner(copy.deepcopy(network), card), np.zeros((1, 512, 512, 3), np.uint8)
-    per_megapixel = min(timeit.repeat(lambda: runner(probe), number=1, repeat=2)) / (probe[..., 0].size / 1e6)
+    (seconds,) = best_seconds([TorchRunner(copy.deepcopy(network), card)], (1, 512, 512, 3), rounds=2)
+    per_megapixel = seconds / (512 * 512 / 1e6)
     return FIXED_SECONDS + PASSES * per_megapixel * (
         megapixels(validation, card.view) + CALIBRATION_MEGAPIXELS
     )

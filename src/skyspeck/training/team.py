@@ -2,7 +2,6 @@
 
 import logging
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ import torch
 from torch import Tensor, distributed
 
 from skyspeck.core.errors import SkyspeckError
+from skyspeck.runtime.cores import usable_cores
 
 MOST_LOADERS = 8
 
@@ -61,8 +61,7 @@ def join_team(device_name: str) -> Iterator[Team]:
     device, loaders = choose_device(device_name), 0
     if device.type == "cuda":
         torch.cuda.set_device(device)
-        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-        loaders = min(MOST_LOADERS, cores // int(os.environ.get("LOCAL_WORLD_SIZE", 1)) - 1)
+        loaders = min(MOST_LOADERS, usable_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)) - 1)
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:
         yield Team(device, loaders=max(loaders, 0))
         return

@@ -8,18 +8,16 @@ import numpy as np
 import torch
 
 from skyspeck.core.card import View
-from skyspeck.core.errors import SkyspeckError
 from skyspeck.datasets.dataset import Dataset
 from skyspeck.detection.detector import Detector
 from skyspeck.nn.network import Network
 from skyspeck.runtime.runner import Runner
+from skyspeck.scoring.predict import SCORING_CONF, detect_dataset
 from skyspeck.scoring.score import Score, score
 from skyspeck.training.feed import Feed
 from skyspeck.training.learner import Objective
 from skyspeck.training.recipe import Recipe
 from skyspeck.training.team import Team
-
-LOWEST_SCORE = 0.01
 
 
 def megapixels(dataset: Dataset, view: View) -> float:
@@ -35,12 +33,7 @@ def thinned(dataset: Dataset, view: View, most_megapixels: float) -> Dataset:
 
 
 def validate(runner: Runner, dataset: Dataset) -> Score:
-    found = []
-    for outcome in Detector(runner, conf=LOWEST_SCORE).stream([sample.image for sample in dataset.samples]):
-        if outcome.error:
-            raise SkyspeckError(outcome.error)
-        found.append(outcome.found)
-    return score(dataset, found, "coco")
+    return score(dataset, detect_dataset(Detector(runner, conf=SCORING_CONF), dataset), "coco")
 
 
 @torch.no_grad()
