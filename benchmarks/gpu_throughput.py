@@ -1,36 +1,60 @@
 """Frames a second on an NVIDIA GPU: from JPEG files, of the network alone, and as bandwidth would allow.
 
-    python benchmarks/gpu_throughput.py FOLDER [MODEL]
+    python benchmarks/gpu_throughput.py FOLDER [MODEL] [--device cpu]
 
-MODEL is a bundled model (aerial by default) or a .safetensors file.
+MODEL is a bundled model (aerial by default) or a .safetensors file. Each figure is printed as soon as it is
+known. Twenty seconds after its imports the script stops, and shows where it was.
 """
 
-import sys
+import argparse
+import faulthandler
+import itertools
 import time
+from collections import defaultdict
+from contextlib import closing
 
-import numpy as np
 import torch
 
 from skyspeck import Detector
-from skyspeck.media.photo import read_photo
+from skyspeck.media.photo import photo_size, read_photo
 from skyspeck.media.sources import find_sources
+from skyspeck.nn.runner import TorchRunner
 from skyspeck.runtime.cores import usable_cores
 from skyspeck.runtime.formats import find_model
 from skyspeck.runtime.models import open_model
-from skyspeck.runtime.runner import batch_size, pad_to_stride
+from skyspeck.runtime.runner import pad_to_stride
+from skyspeck.scoring.predict import SCORING_CONF
 
-REPEATS = 30
+DEADLINE = 20  # seconds
+USUAL_SIZE = (1360, 765)
+BATCH = 8
 
 
-def seconds_on_gpu(work):
-    for _ in range(3):
-        work()
-    torch.cuda.synchronize()
+def report(rate, name):
+    print(f"{rate:8.0f} frames/s  {name}", flush=True)
+
+
+def from_files(detector, paths, seconds):
+    """Frames a second, going round the files."""
     start = time.perf_counter()
-    for _ in range(REPEATS):
+    with closing(detector.stream(itertools.cycle(paths))) as outcomes:
+        for done, outcome in enumerate(outcomes, start=1):
+            if outcome.error:
+                raise SystemExit(outcome.error)
+            if (elapsed := time.perf_counter() - start) > seconds:
+                return done / elapsed
+
+
+def calls_a_second(work, seconds=0.3):
+    wait = torch.cuda.synchronize if torch.cuda.is_initialized() else lambda: None
+    work()
+    wait()
+    start, calls = time.perf_counter(), 0
+    while time.perf_counter() - start < seconds:
         work()
-    torch.cuda.synchronize()
-    return (time.perf_counter() - start) / REPEATS
+        calls += 1
+    wait()
+    return calls / (time.perf_counter() - start)
 
 
 def bytes_moved(network, images):
@@ -48,31 +72,51 @@ def bytes_moved(network, images):
 
 
 @torch.inference_mode()
-def main(folder, model="aerial"):
-    runner = open_model(find_model(model, prefer="torch")[0], "cuda")
-    paths = [source.path for source in find_sources(folder)]
-    detector = Detector(runner)
-    for _ in range(2):  # the first pass chooses the kernels
-        start = time.perf_counter()
-        objects = sum(len(outcome.found.scores) for outcome in detector.stream(paths))
-        from_files = len(paths) / (time.perf_counter() - start)
+def network_alone(runner, frame):
+    resident = torch.from_numpy(frame).to(runner.device).repeat(BATCH, 1, 1, 1)
+    block = torch.empty(2**28, dtype=torch.uint8, device=runner.device)
+    bandwidth = 2 * block.nbytes * calls_a_second(block.clone, 0.02)
+    limit = bandwidth * BATCH / bytes_moved(runner.network, resident)
+    report(limit, f"limit at the {bandwidth / 1e9:.0f} GB/s of a copy")
+    report(BATCH * calls_a_second(lambda: runner.network(resident)), f"network alone, batches of {BATCH}")
 
-    frame = pad_to_stride(read_photo(paths[0])[:765, :1360])
-    batch = np.stack([frame] * 8)
-    resident = torch.from_numpy(batch).cuda()
-    block = torch.empty(2**30, dtype=torch.uint8, device="cuda")
-    bandwidth = 2 * block.nbytes / seconds_on_gpu(block.clone)
-    print(f"{torch.cuda.get_device_name()}, {usable_cores()} cores, {len(paths)} files, {objects} objects")
-    rates = {
-        f"JPEG files to boxes, batches of up to {batch_size(runner)}": from_files,
-        "network with copies to and from the host, one frame": 1 / seconds_on_gpu(lambda: runner(batch[:1])),
-        "network with copies, batches of 8": 8 / seconds_on_gpu(lambda: runner(batch)),
-        "network alone, batches of 8": 8 / seconds_on_gpu(lambda: runner.network(resident)),
-        f"limit at {bandwidth / 1e9:.0f} GB/s": bandwidth / bytes_moved(runner.network, resident[:1]),
-    }
-    for name, rate in rates.items():
-        print(f"{rate:8.0f} frames/s  {name}")
+
+def main(folder, model, device):
+    runner = open_model(find_model(model, prefer="torch")[0], device)
+    paths, by_size = [source.path for source in find_sources(folder)], defaultdict(list)
+    for path in paths:
+        by_size[photo_size(path)].append(path)
+    size = USUAL_SIZE if USUAL_SIZE in by_size else max(by_size, key=lambda size: len(by_size[size]))
+    alike, label = by_size[size], "{}x{}".format(*size)
+    name = torch.cuda.get_device_name(runner.device) if runner.device.type == "cuda" else device
+    print(f"{name}, {usable_cores()} cores, torch {torch.__version__}", flush=True)
+
+    frame = pad_to_stride(read_photo(alike[0]))[None]
+    plain, start = TorchRunner(runner.network, runner.card, runner.device), time.perf_counter()
+    expected = plain(frame)
+    print(f"{time.perf_counter() - start:8.2f} s         the first frame", flush=True)
+    report(calls_a_second(lambda: plain(frame)), f"{label} from memory, one at a time, without CUDA graphs")
+    for _ in range(5):  # it is recorded at the fourth
+        outputs = runner(frame)
+    boxes, scores = (abs(one - other).max() for one, other in zip(outputs, expected, strict=True))
+    print(f"with CUDA graphs, boxes differ by {boxes:.2g} px and scores by {scores:.2g}", flush=True)
+    report(calls_a_second(lambda: runner(frame)), f"{label} from memory, one at a time")
+
+    detector = Detector(runner)
+    for files, kind in ((alike, f"of {label}"), (paths, f"of {len(by_size)} sizes")):
+        report(
+            from_files(detector, files, 1.5), f"{len(files)} JPEG files {kind} to boxes, meeting new shapes"
+        )
+        report(from_files(detector, files, 1.5), f"{len(files)} JPEG files {kind} to boxes")
+    network_alone(runner, frame)
+    validating = Detector(plain, conf=SCORING_CONF)
+    report(from_files(validating, paths, 1), f"as training validates: no CUDA graphs, conf {SCORING_CONF}")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder")
+    parser.add_argument("model", nargs="?", default="aerial")
+    parser.add_argument("--device", default="cuda")
+    faulthandler.dump_traceback_later(DEADLINE, exit=True)
+    main(**vars(parser.parse_args()))

@@ -133,16 +133,18 @@ def test_a_stream_reads_only_a_little_ahead():
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("skyspeck-detect")]
 
 
-def test_images_that_wait_for_a_gpu_go_together_and_each_gets_its_own_answer():
-    class Busy(BlobRunner):
+def test_a_gpu_is_given_several_images_at_once_and_each_gets_its_own_answer(monkeypatch):
+    together = threading.Barrier(3, timeout=10)
+
+    class Wide(BlobRunner):
+        calls_at_once = 3
+
         def __call__(self, images):
-            while not self.shapes and len(detector._network._waiting) + len(images) < 6:
-                threading.Event().wait(0.001)
+            together.wait()
             return super().__call__(images)
 
-    detector = Detector(Busy(batch=4), scale=1)
-    detector._threads = 6
+    monkeypatch.setattr("skyspeck.detection.detector.usable_cores", lambda: 16)
     boxes = [(10 * shift, 10, 10 * shift + 20, 30) for shift in range(6)]
-    for outcome, box in zip(detector.stream(scene(96, 64, [box]) for box in boxes), boxes, strict=True):
+    outcomes = Detector(Wide(), scale=1).stream(scene(96, 64, [box]) for box in boxes)
+    for outcome, box in zip(outcomes, boxes, strict=True):
         assert_boxes(outcome.found, [box])
-    assert max(detector.runner.shapes) == (4, 64, 96)

@@ -12,9 +12,9 @@ GROUND = 90
 class BlobRunner:
     """Sees rectangles whose size lies in `sight`, as a network sees only sizes that it was trained on."""
 
-    def __init__(self, card=None, sight=(0, np.inf), size=None, batch=1):
+    def __init__(self, card=None, sight=(0, np.inf), size=None):
         self.card = card or Card("blobs", CLASSES)
-        self.sight, self.size, self.batch = sight, size, batch
+        self.sight, self.size = sight, size
         self.shapes = []
 
     def __call__(self, images):

@@ -79,14 +79,16 @@ def _open_torch(path: Path, asked: Device, threads: int | None) -> Runner:
     """The networks live in `nn`, so these imports point upwards. torch keeps its own count of threads."""
     require_extra("train", f"running {path.name}")
     from skyspeck.nn.checkpoint import load_model
-    from skyspeck.nn.runner import TorchRunner
+    from skyspeck.nn.runner import ReplayingRunner, TorchRunner
 
     kind = asked.kind
     if kind == "auto":
         kind = next(filter(_torch_has, ("cuda", "mps")), "cpu")
     elif kind != "cpu" and not _torch_has(kind, asked.number):
         raise SkyspeckError(f"torch finds no such {kind} device here: use --device cpu")
-    return TorchRunner(*load_model(path), f"cuda:{asked.number}" if kind == "cuda" else kind)
+    if kind == "cuda":
+        return ReplayingRunner(*load_model(path), f"cuda:{asked.number}")
+    return TorchRunner(*load_model(path), kind)
 
 
 def _torch_has(kind: str, number: int = 0) -> bool:

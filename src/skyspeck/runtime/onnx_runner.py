@@ -12,7 +12,6 @@ from skyspeck.runtime.cores import usable_cores
 from skyspeck.runtime.devices import Provider
 
 CPU: Provider = ("CPUExecutionProvider", {})
-GPU_BATCH = 8
 ERRORS_ONLY = 3
 BAD_GRAPH = (
     status.Fail,
@@ -61,9 +60,6 @@ class OnnxRunner:
         height, width = inputs[0].shape[1:3]
         self.size = (width, height) if isinstance(width, int) else None
         self.provider = self.session.get_providers()[0]
-        self.batch = (
-            GPU_BATCH if "CUDAExecutionProvider" in self.session.get_providers() and not self.size else 1
-        )
 
     def __call__(self, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         boxes, scores = self.session.run(OUTPUTS, {"images": images})

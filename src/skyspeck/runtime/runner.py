@@ -24,9 +24,9 @@ def fixed_size(runner: Runner) -> tuple[int, int] | None:
     return getattr(runner, "size", None)
 
 
-def batch_size(runner: Runner) -> int:
-    """How many images of one size are worth passing together. On a processor, batches gain nothing."""
-    return getattr(runner, "batch", 1)
+def calls_at_once(runner: Runner) -> int:
+    """How many threads are worth letting in together. On a processor, one call takes every core."""
+    return getattr(runner, "calls_at_once", 1)
 
 
 def pad_to_stride(pixels: np.ndarray, size: tuple[int, int] | None = None) -> np.ndarray:
