@@ -53,7 +53,7 @@ def write_clip(
             setattr(stream.codec_context, name, value)
         for index, pixels in enumerate(frames):
             if not index:
-                stream.height, stream.width = pixels.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = pixels.shape[:2]
             frame = pixels_to_frame(pixels)
             frame.pts, frame.time_base = index if times is None else times[index], tick
             container.mux(stream.encode(frame))

@@ -64,7 +64,7 @@ def _publish(port, picture, done):
     options = {"rtsp_transport": "tcp"}
     with suppress(av.FFmpegError), av.open(url(port), "w", format="rtsp", container_options=options) as out:
         stream = out.add_stream("libx264", 30, {"preset": "ultrafast", "tune": "zerolatency", "g": "5"})
-        stream.height, stream.width = picture.shape[:2]
+        stream.codec_context.height, stream.codec_context.width = picture.shape[:2]
         start, index = time.monotonic(), 0
         while not done.wait(max(0, start + index / 30 - time.monotonic())):
             frame = pixels_to_frame(picture)

@@ -9,17 +9,23 @@ from typing import Any
 from rich.console import Console
 
 from skyspeck.core.progress import Progress
+from skyspeck.core.urls import redacted
 
 # Markup is off: file and class names are users' text.
 messages = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 results = Console(markup=False, highlight=False, emoji=False)
 
 
+def print_message(text: str, style: str | None = None) -> None:
+    """For text that may quote any argument, and so a URL that was given in the wrong place."""
+    messages.print(redacted(text), style=style)
+
+
 class MessageHandler(logging.Handler):
     """Prints the package's log records above any progress bar."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        messages.print(record.getMessage(), style="yellow" if record.levelno >= logging.WARNING else None)
+        print_message(record.getMessage(), style="yellow" if record.levelno >= logging.WARNING else None)
 
 
 @contextmanager

@@ -156,3 +156,11 @@ def test_a_folder_is_read_by_number_and_past_a_broken_frame(tmp_path, caplog):
     assert [frame.index for frame in frames] == [0, 1, 2, *range(4, 12)]
     assert all(frame.pixels.mean() == 20 + 4 * frame.index for frame in frames)
     assert "1 of the 12" in message and "frame3.png" in caplog.text
+
+
+def test_tags_that_are_not_utf8_do_no_harm(tmp_path):
+    path = write_clip(tmp_path / "old.mkv", grey_frames(3))
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"L\xe4vf"))
+    with av.open(path) as container:
+        assert "L\udce4vf" in str(*container.metadata.values())
+    assert len(list(open_video(path))) == 3

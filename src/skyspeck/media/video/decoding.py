@@ -11,8 +11,9 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from skyspeck.core.errors import SkyspeckError
+from skyspeck.core.urls import public_name, stream_url
 from skyspeck.media.photo import PHOTO_SUFFIXES, as_rgb
-from skyspeck.media.video.address import camera_device, public_name, stream_url
+from skyspeck.media.video.address import camera_device
 from skyspeck.media.video.frames import USUAL_RATE
 
 SILENCE = 10.0  # seconds without data after which a stream counts as lost
@@ -44,7 +45,7 @@ def _open(source: str | Path) -> InputContainer:
         options = {"rtsp_flags": "prefer_tcp", "fpsprobesize": "0", "tls_verify": "1"}
         if authorities := ssl.get_default_verify_paths().cafile:  # this system's, or SSL_CERT_FILE
             options["ca_file"] = authorities
-        return av.open(url, container_options=options, timeout=SILENCE, metadata_errors="replace")
+        return av.open(url, container_options=options, timeout=SILENCE)
     if device := camera_device(source):
         driver, address, options = {
             "darwin": ("avfoundation", device, {"framerate": "30"}),
@@ -56,7 +57,7 @@ def _open(source: str | Path) -> InputContainer:
     if Path(source).suffix.lower() in PHOTO_SUFFIXES:
         raise SkyspeckError(f"{source} is a photo: name a video, or a folder of frames")
     # FFmpeg would take the start of a relative name such as `12:30.mp4` for a protocol.
-    return av.open(str(Path(source).absolute()), metadata_errors="replace")
+    return av.open(str(Path(source).absolute()))
 
 
 def picture_stream(container: InputContainer) -> av.VideoStream:

@@ -13,7 +13,7 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from skyspeck.core.errors import SkyspeckError
-from skyspeck.media.video.address import public_name
+from skyspeck.core.urls import public_name
 from skyspeck.media.video.decoding import connect, nominal_rate, picture_stream, upright_rgb
 from skyspeck.media.video.frames import Video, VideoFrame
 

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from skyspeck.core.errors import require_extra
-from skyspeck.media.video.address import camera_device, stream_url
+from skyspeck.core.urls import stream_url
+from skyspeck.media.video.address import camera_device
 from skyspeck.media.video.folder import FrameFolder
 from skyspeck.media.video.frames import USUAL_RATE, Video
 

@@ -7,7 +7,7 @@ import av
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
-from skyspeck.media.video.address import public_name
+from skyspeck.core.urls import public_name
 from skyspeck.media.video.decoding import nominal_rate, picture_stream, upright_rgb
 from skyspeck.media.video.frames import DamagedVideo, StoredVideo, VideoFrame
 
@@ -67,7 +67,6 @@ class Recording(StoredVideo):
             return []
         self._broken += sum(frame.is_corrupt for frame in frames)
         for frame in frames:
-            frame.time_base = self._stream.time_base  # held-back frames come without it
             if self._container.format.name == "avi":  # it stores no times to show frames at, only their order
                 frame.pts = frame.dts
         return frames
