@@ -24,7 +24,7 @@ URL = "https://pilot:SEC RET@drone.example/live?key=SECRET"
 )
 def test_a_url_in_the_wrong_place_keeps_its_password(cli, arguments):
     status, stdout, stderr = cli(*arguments)
-    assert status == 2 and "drone.example" in stderr
+    assert status == 2 and stderr.startswith("error: ")
     assert "SEC" not in stdout + stderr and "pilot" not in stderr
 
 
