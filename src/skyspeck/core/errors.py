@@ -2,6 +2,8 @@
 
 import importlib.util
 
+from skyspeck.core.urls import redacted
+
 _EXTRA_MODULES = {
     "train": ("torch", "timm", "safetensors", "onnx"),
     "video": ("av",),
@@ -13,12 +15,15 @@ _EXTRA_MODULES = {
 
 
 class SkyspeckError(Exception):
-    """A bad call or bad input. The message is one line that names the cause."""
+    """A bad call or bad input. The message is one line that names the cause, and holds no URL's secrets."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(redacted(message))
 
 
 def require_extra(extra: str, purpose: str) -> None:
     """Stop with an install hint unless the optional dependencies of `extra` are present."""
     if not all(importlib.util.find_spec(module) for module in _EXTRA_MODULES[extra]):
         raise SkyspeckError(
-            f"{purpose} needs the {extra} extra: pip install '.[{extra}]' in skyspeck's folder"
+            f"{purpose} needs the {extra} extra: install skyspeck again with it, as in pip install '.[{extra}]'"
         )

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from skyspeck.core.errors import SkyspeckError
+from skyspeck.core.files import local_path
 from skyspeck.datasets.dataset import Problem
 from skyspeck.datasets.formats.labels import read_json, read_lines
 from skyspeck.datasets.formats.markup import read_xml
@@ -25,7 +26,7 @@ from skyspeck.datasets.naming import home_of, split_named, split_under
 from skyspeck.datasets.recognise import format_of
 from skyspeck.datasets.split_lists import described_sources
 from skyspeck.media.photo import PHOTO_SUFFIXES
-from skyspeck.media.sources import files_under, local_path
+from skyspeck.media.sources import files_under
 
 log = logging.getLogger(__name__)
 

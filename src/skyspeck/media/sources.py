@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skyspeck.core.errors import SkyspeckError
+from skyspeck.core.files import local_path
+from skyspeck.core.urls import stream_url
 from skyspeck.media.photo import PHOTO_SUFFIXES
-from skyspeck.media.video.address import camera_device, public_name, stream_url
+from skyspeck.media.video.address import camera_device
 
 log = logging.getLogger(__name__)
 
@@ -35,13 +37,6 @@ def split_streams(sources: Iterable[str | Path] | str | Path) -> tuple[list[str 
     given = listed(sources)
     streams = dict.fromkeys(str(source) for source in given if stream_url(source) or camera_device(source))
     return [source for source in given if str(source) not in streams], list(streams)
-
-
-def local_path(path: str | Path) -> Path:
-    """Refuses a URL, before any message about a missing file can quote its password."""
-    if stream_url(path):
-        raise SkyspeckError(f"{public_name(path)} is a URL, where a file or a folder is needed")
-    return Path(path)
 
 
 def find_sources(

@@ -9,10 +9,11 @@ import numpy as np
 
 from skyspeck.core.detections import Detections
 from skyspeck.core.errors import SkyspeckError
+from skyspeck.core.files import staged
 from skyspeck.datasets.dataset import class_positions
 from skyspeck.datasets.formats import visdrone
 from skyspeck.output.labels.coco import JsonList, coco_index
-from skyspeck.output.labels.folder import bare_stems, staged, write_text
+from skyspeck.output.labels.folder import bare_stems, write_text
 from skyspeck.output.labels.text import visdrone_text, yolo_rows
 
 log = logging.getLogger(__name__)

@@ -1,35 +1,15 @@
-"""Folders of many files that appear whole or not at all, and the names of those files."""
+"""Folders of label files and reports: where they go, and what their files are called."""
 
 import logging
-import shutil
-import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from skyspeck.core.files import output_folder
+from skyspeck.core.files import staged as staged
 from skyspeck.datasets.naming import folded, home_of
 
 log = logging.getLogger(__name__)
-
-
-@contextmanager
-def staged(out: Path) -> Iterator[Path]:
-    """A hidden folder whose contents move into `out`, over their namesakes, once the block has finished."""
-    out.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=".partial-", dir=out))
-    try:
-        new, old = scratch / "new", scratch / "old"
-        new.mkdir()
-        old.mkdir()
-        yield new
-        for entry in sorted(new.iterdir()):
-            if (out / entry.name).exists():
-                (out / entry.name).rename(old / entry.name)
-            entry.rename(out / entry.name)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def write_text(path: Path, text: str) -> None:
