@@ -81,5 +81,5 @@ def test_loader_processes_give_the_same_batches(squares):
 
 def test_no_colour_strength_changes_nothing():
     pixels = torch.randint(256, (2, 4, 5, 3), dtype=torch.uint8)
-    tints = torch.from_numpy(random_tints(2, 0, np.random.default_rng(0)))
+    tints = torch.from_numpy(random_tints(2, 0, 0, np.random.default_rng(0)))
     torch.testing.assert_close(tinted(pixels, tints), pixels.permute(0, 3, 1, 2).float(), atol=1e-3, rtol=0)

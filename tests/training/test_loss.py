@@ -84,3 +84,12 @@ def test_muon_evens_out_singular_values(shape):
     )
     values = torch.linalg.svdvals(orthogonalised(matrices))
     assert values.min() > 0.6 and values.max() < 1.25
+
+
+def test_padding_changes_neither_the_loss_nor_its_gradient():
+    batch, results = batch_of([[0, 0, 14, 20]], [[30, 30, 120, 100], [2, 2, 9, 9]]), []
+    for labels in (batch, batch.padded(50)):
+        prediction = untrained(2)
+        loss = detection_loss(prediction, labels, Recipe(area_weight=0.5), Team())
+        results.append((loss, *torch.autograd.grad(loss.sum(), (prediction.logits, prediction.boxes))))
+    torch.testing.assert_close(*results)

@@ -29,6 +29,8 @@ class SpeckSpec:
     head_depth: int = 1
     stem_width: int | None = None  # filters kept of a MobileNet's stem
     detail: bool = True  # whether stride 4 is summed into stride 8
+    blend: bool = False  # whether a residual block mixes strides 16 and 32 before they go on to stride 8
+    drop_path: float = 0.0  # the chance that training skips a late block of the trunk
 
 
 class Head(nn.Module):
@@ -59,7 +61,7 @@ class Speck(Network):
 
     def __init__(self, spec: SpeckSpec, classes: int, pretrained: bool = False) -> None:
         super().__init__()
-        trunk: Any = timm.create_model(spec.trunk, pretrained=pretrained)
+        trunk: Any = timm.create_model(spec.trunk, pretrained=pretrained, drop_path_rate=spec.drop_path)
         self.trunk, self.stages = trunk, spec.stages
         trunk.prune_intermediate_layers(spec.stages, prune_norm=True, prune_head=True)
         if spec.stem_width:
@@ -67,7 +69,12 @@ class Speck(Network):
         at_4, at_8, at_16 = (trunk.feature_info[stage]["num_chs"] for stage in spec.stages)
         width, wide = spec.width, spec.context_width
         self.context = nn.Sequential(ReluConv(at_16, wide, 3, stride=2), ReluConv(wide, wide, 3))
-        self.from_32 = Conv(wide, width, activation=nn.Identity)
+        self.from_32 = Conv(wide, at_16 if spec.blend else width, activation=nn.Identity)
+        self.blend = (
+            nn.Sequential(ReluConv(at_16, at_16, 3), Conv(at_16, at_16, 3, activation=nn.Identity))
+            if spec.blend
+            else None
+        )
         self.from_16 = Conv(at_16, width, activation=nn.Identity)
         self.from_8 = Conv(at_8, width, activation=nn.Identity)
         self.from_4 = Conv(at_4, width, 3, stride=2, activation=nn.Identity) if spec.detail else None
@@ -87,7 +94,11 @@ class Speck(Network):
             (pixels - 114) / 58, indices=self.stages, stop_early=True, intermediates_only=True
         )
         at_32 = self.context(at_16)
-        coarse = self.from_16(at_16) + functional.interpolate(self.from_32(at_32), scale_factor=2)
+        context = functional.interpolate(self.from_32(at_32), scale_factor=2)
+        if self.blend:
+            coarse = self.from_16(at_16 + self.blend(at_16 + context))
+        else:
+            coarse = self.from_16(at_16) + context
         fine = self.from_8(at_8) + functional.interpolate(coarse, scale_factor=2)
         if self.from_4:
             fine = fine + self.from_4(at_4)

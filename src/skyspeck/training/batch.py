@@ -6,14 +6,16 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
+NOWHERE = -1e4  # a label this far outside the image has no cell, so it adds nothing to the loss
 IGNORE_STRIDE = 8  # ignored regions are kept as a mask at the stride of the finest usual level
 
 
 class Tile(NamedTuple):
-    """One square training image, cut or composed from the dataset's images."""
+    """One training image or a patch for one, cut or composed from the dataset's images."""
 
-    pixels: np.ndarray  # [side, side, 3] RGB uint8
+    pixels: np.ndarray  # [H, W, 3] RGB uint8
     boxes: np.ndarray  # [N, 4] xyxy
     class_ids: np.ndarray  # [N]
     ignored: np.ndarray  # [M, 4] xyxy regions that say nothing about the background
@@ -45,4 +47,18 @@ class Batch(NamedTuple):
         return cls(*map(torch.from_numpy, arrays))
 
     def to(self, device: torch.device) -> "Batch":
-        return Batch(*(part.to(device, non_blocking=True) for part in self))
+        return Batch(*(sent(part, device) for part in self))
+
+    def padded(self, labels: int) -> "Batch":
+        """The same loss from exactly `labels` labels, for a step whose shapes are fixed."""
+        missing = labels - len(self.boxes)
+        return self._replace(
+            boxes=functional.pad(self.boxes, (0, 0, 0, missing), value=NOWHERE),
+            class_ids=functional.pad(self.class_ids, (0, missing)),
+            image_ids=functional.pad(self.image_ids, (0, missing)),
+        )
+
+
+def sent(tensor: Tensor, device: torch.device) -> Tensor:
+    """`tensor` on `device`, without waiting for a GPU to finish its earlier work."""
+    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor

@@ -9,10 +9,14 @@ YIQ = np.array([[0.299, 0.587, 0.114], [0.596, -0.274, -0.322], [0.211, -0.523, 
 MID_GREY = 114
 
 
-def random_tints(count: int, strength: float, rng: np.random.Generator) -> np.ndarray:
-    """`[count, 3, 4]` maps that vary hue, saturation, contrast, brightness and white balance."""
+def random_tints(count: int, strength: float, any_hue: float, rng: np.random.Generator) -> np.ndarray:
+    """`[count, 3, 4]` maps that vary hue, saturation, contrast, brightness and white balance.
+
+    A share `any_hue` of them turn the hue by any angle.
+    """
     hue, saturation, contrast, brightness, *balance = strength * rng.uniform(-1, 1, (7, count))
-    cos, sin = np.cos(0.3 * hue) * 2**saturation, np.sin(0.3 * hue) * 2**saturation
+    hue = np.where(rng.random(count) < any_hue, rng.uniform(0, 2 * np.pi, count), 0.3 * hue)
+    cos, sin = np.cos(hue) * 2**saturation, np.sin(hue) * 2**saturation
     one, zero = np.ones(count), np.zeros(count)
     in_yiq = np.array([[one, zero, zero], [zero, cos, -sin], [zero, sin, cos]]).transpose(2, 0, 1)
     contrast = 1.4 ** contrast[:, None, None]

@@ -1,20 +1,18 @@
 """The batch of each step, as a function of the step's number alone."""
 
 import itertools
-import signal
-import sys
 from collections.abc import Iterator
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.utils import data
 
 from skyspeck.core.card import View
 from skyspeck.datasets.dataset import Dataset, Sample
-from skyspeck.training.batch import Batch, Tile
+from skyspeck.training.batch import Batch, Tile, sent
 from skyspeck.training.colour import random_tints, tinted
 from skyspeck.training.crops import Cropper
+from skyspeck.training.loaders import cut_ahead
 from skyspeck.training.mosaic import mosaic_tile
 from skyspeck.training.pool import POOL_BYTES, ImagePool
 from skyspeck.training.recipe import Recipe
@@ -23,7 +21,7 @@ from skyspeck.training.team import Team
 SPARE_DETAIL = 1.25  # shrunken frames are held this much larger, for the crops that zoom in
 
 
-class Feed(data.Dataset):
+class Feed:
     """`feed[step]` is this process's share of that step's batch, with a tint for each image."""
 
     def __init__(
@@ -46,7 +44,9 @@ class Feed(data.Dataset):
         mine = slice(self.team.rank, None, self.team.size)
         seeds = [(recipe.seed, step, slot + 1) for slot in range(recipe.batch)][mine]
         tiles = [self._tile(indices, np.random.default_rng(seed)) for seed in seeds]
-        tints = random_tints(recipe.batch, recipe.colour, np.random.default_rng((recipe.seed, step, 0)))
+        tints = random_tints(
+            recipe.batch, recipe.colour, recipe.warp, np.random.default_rng((recipe.seed, step, 0))
+        )
         return Batch.of(tiles), torch.tensor(tints[mine])
 
     def _tile(self, indices: np.ndarray, rng: np.random.Generator) -> Tile:
@@ -62,20 +62,13 @@ class Feed(data.Dataset):
     def batches(self, first_step: int = 0) -> Iterator[tuple[Tensor, Batch]]:
         """Float pixels and their batch, on the device, for each step from `first_step` on."""
         self.pool.preload()
-        device, loaders = self.team.device, self.team.loaders
-        loader = data.DataLoader(
-            self,
-            batch_size=None,
-            sampler=itertools.count(first_step),
-            num_workers=loaders,
-            pin_memory=device.type == "cuda",
-            worker_init_fn=_start_loader,
-            multiprocessing_context="fork" if loaders and sys.platform == "linux" else None,
+        team, side = self.team, self.recipe.side
+        shape = (len(range(team.rank, self.recipe.batch, team.size)), side, side, 3)
+        steps = (
+            cut_ahead(self.__getitem__, first_step, shape, team.loaders)
+            if team.loaders
+            else map(self.__getitem__, itertools.count(first_step))
         )
-        for batch, tints in loader:
-            batch = batch.to(device)
-            yield tinted(batch.pixels, tints.to(device, non_blocking=True)), batch
-
-
-def _start_loader(_: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the main process to answer
+        for batch, tints in steps:
+            batch = batch.to(team.device)
+            yield tinted(batch.pixels, sent(tints, team.device)), batch

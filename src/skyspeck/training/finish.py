@@ -6,7 +6,7 @@ from pathlib import Path
 
 from skyspeck.core.card import Card
 from skyspeck.datasets.dataset import Dataset
-from skyspeck.media.photo import read_photo
+from skyspeck.datasets.images import read_image
 from skyspeck.nn.checkpoint import save_model
 from skyspeck.nn.export import export_best
 from skyspeck.nn.network import Network
@@ -34,7 +34,7 @@ def seconds_to_finish(network: Network, card: Card, validation: Dataset) -> floa
 def write_models(network: Network, card: Card, training: Dataset, validation: Dataset, folder: Path) -> None:
     save_model(network, card, folder / WEIGHTS)
     images = [
-        read_photo(sample.image, card.view.scale_for(sample.width, sample.height))
+        read_image(sample.image, card.view.scale_for(sample.width, sample.height))
         for sample in thinned(training, card.view, CALIBRATION_MEGAPIXELS).samples
     ]
     choice = export_best(

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Mapping
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -13,6 +14,7 @@ from skyspeck.training.batch import Batch
 from skyspeck.training.loss import detection_loss
 from skyspeck.training.optimiser import make_optimisers, rate_share
 from skyspeck.training.recipe import Recipe
+from skyspeck.training.replay import Replayed
 from skyspeck.training.team import Team
 
 GRADIENT_LIMIT = 10.0
@@ -24,7 +26,7 @@ class Objective(nn.Module):
     def __init__(self, network: Network, recipe: Recipe, team: Team, teacher: Network | None = None) -> None:
         super().__init__()
         self.network, self.recipe, self.team = network, recipe, team
-        faster = torch.compile if recipe.compile else lambda function: function
+        faster = partial(torch.compile, dynamic=False) if recipe.compile else lambda function: function
         self.predict = faster(network.predict)
         self.teach = faster(teacher.place(team.device).eval().predict) if teacher else None
 
@@ -52,21 +54,28 @@ class Learner:
             for model in (self.network, self.averaged)
         )
         self._weights = list(network.parameters())
+        alone_on_gpu = team.device.type == "cuda" and team.size == 1
+        self._descend = Replayed(self._descent) if alone_on_gpu else self._descent
 
     def step(self, pixels: Tensor, batch: Batch, progress: float) -> Tensor:
         """Learn from one batch, `progress` of the way through the run. Returns the loss terms."""
+        for optimiser in self.optimisers:
+            for group in optimiser.param_groups:
+                group["lr"].fill_(group["peak"] * rate_share(self.recipe, progress))
+        terms = self._descend(pixels, batch)
+        self.steps += 1
+        # The average spans a fixed share of the steps so far, so it suits a run of any length.
+        torch._foreach_lerp_(self._smooth, self._live, 1 / (1 + self.recipe.average * self.steps))
+        return terms
+
+    def _descent(self, pixels: Tensor, batch: Batch) -> Tensor:
         terms = self.objective(pixels, batch)
         # SGD feels the size of the loss, and the YOLO recipes give its rate for a sum over the images.
         (terms.sum() * (self.recipe.batch if self.recipe.optimiser == "sgd" else 1)).backward()
         nn.utils.clip_grad_norm_(self._weights, GRADIENT_LIMIT, foreach=True)
         for optimiser in self.optimisers:
-            for group in optimiser.param_groups:
-                group["lr"] = group["peak"] * rate_share(self.recipe, progress)
             optimiser.step()
             optimiser.zero_grad()
-        self.steps += 1
-        # The average spans a fixed share of the steps so far, so it suits a run of any length.
-        torch._foreach_lerp_(self._smooth, self._live, 1 / (1 + self.recipe.average * self.steps))
         return terms.detach()
 
     def state(self) -> dict[str, Tensor]:
@@ -89,9 +98,18 @@ class Learner:
         for optimiser in self.optimisers:
             weights = [weight for group in optimiser.param_groups for weight in group["params"]]
             moments = {
-                index: under(tensors, f"moment/{names[weight]}") for index, weight in enumerate(weights)
+                index: _laid_out_as(weight, under(tensors, f"moment/{names[weight]}"))
+                for index, weight in enumerate(weights)
             }
             optimiser.load_state_dict({**optimiser.state_dict(), "state": moments})
+
+
+def _laid_out_as(weight: Tensor, moments: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """Files hold tensors row by row, but a fused optimiser needs each moment in its weight's layout."""
+    return {
+        key: torch.empty_like(weight).copy_(moment) if moment.shape == weight.shape else moment
+        for key, moment in moments.items()
+    }
 
 
 def under(tensors: Mapping[str, Tensor], prefix: str) -> dict[str, Tensor]:

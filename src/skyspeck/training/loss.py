@@ -12,6 +12,7 @@ from skyspeck.training.recipe import Recipe
 from skyspeck.training.team import Team
 
 LOSS_NAMES = ("class_loss", "box_loss", "bin_loss", "teacher_loss")
+SOFTENING = 2.0  # the temperature at which a teacher's ranking of the classes is compared
 
 
 def detection_loss(
@@ -19,7 +20,7 @@ def detection_loss(
 ) -> Tensor:
     """The weighted terms of LOSS_NAMES. Their mean over the team is the loss of the joint batch."""
     assigned = assign(prediction, batch, recipe)
-    boxes = prediction.boxes.flatten(0, 1)[assigned.cells]
+    boxes = _at(prediction.boxes, assigned.cells)
     box_loss = aciou_loss(boxes, batch.boxes[:, None], recipe.area_weight) * assigned.quality
     nothing = boxes.new_zeros(())
     terms = [
@@ -59,7 +60,7 @@ def _ignored_cells(prediction: Prediction, batch: Batch) -> Tensor:
 
 def _bin_loss(bins: Tensor, batch: Batch, assigned: Assignment) -> Tensor:
     """Distribution focal loss: each side's distance is shared between the two bins around it."""
-    log_shares = bins.flatten(0, 1)[assigned.cells].log_softmax(-1)  # [N, k, 4, bins]
+    log_shares = _at(bins, assigned.cells).log_softmax(-1)  # [N, k, 4, bins]
     labels, count = batch.boxes[:, None], bins.shape[-1]
     distances = torch.cat([assigned.centres - labels[..., :2], labels[..., 2:] - assigned.centres], dim=-1)
     distances = (distances / assigned.strides[..., None]).clip(0, count - 1.01)
@@ -68,9 +69,19 @@ def _bin_loss(bins: Tensor, batch: Batch, assigned: Assignment) -> Tensor:
 
 
 def _teacher_loss(prediction: Prediction, teacher: Prediction, recipe: Recipe) -> Tensor:
-    """Every cell is drawn to the teacher's scores, and to its box as far as the teacher sees an object."""
+    """Every cell is drawn to the teacher's scores, and as far as the teacher sees an object there, to its box
+    and to its ranking of the classes: what an object resembles is most of what few labels cannot teach.
+    """
     scores = teacher.logits.sigmoid()
     class_loss = functional.binary_cross_entropy_with_logits(prediction.logits, scores, reduction="sum")
     belief, cells = scores.amax(-1).flatten().topk(scores[..., 0].numel() // 10, sorted=False)
-    box_loss = aciou_loss(prediction.boxes.flatten(0, 1)[cells], teacher.boxes.flatten(0, 1)[cells], 0)
-    return recipe.class_weight * class_loss + recipe.box_weight * (box_loss * belief).sum()
+    box_loss = aciou_loss(_at(prediction.boxes, cells), _at(teacher.boxes, cells), 0)
+    own, taught = ((_at(one.logits, cells) / SOFTENING).log_softmax(-1) for one in (prediction, teacher))
+    ranking_loss = SOFTENING**2 * (taught.exp() * (taught - own)).sum(-1)
+    at_objects = recipe.box_weight * box_loss + recipe.class_weight * ranking_loss
+    return recipe.class_weight * class_loss + (at_objects * belief).sum()
+
+
+def _at(values: Tensor, cells: Tensor) -> Tensor:
+    """`[B, cells, ...]` at positions among all the batch's cells. Plain indexing would sort its gradients."""
+    return values.flatten(0, 1).index_select(0, cells.flatten()).unflatten(0, cells.shape)

@@ -47,4 +47,4 @@ class Muon(torch.optim.Optimizer):
                 steps = orthogonalised(gradients.lerp_(velocity, group["momentum"]))
                 size = group["lr"] * ADAM_SIZED * max(steps.shape[1:]) ** 0.5
                 torch._foreach_mul_(weights, 1 - group["lr"] * group["weight_decay"])
-                torch._foreach_add_(weights, steps.reshape(-1, *weights[0].shape).unbind(), alpha=-size)
+                torch._foreach_sub_(weights, (steps * size).reshape(-1, *weights[0].shape).unbind())

@@ -16,7 +16,12 @@ STEP_EPOCHS, STEP_FACTOR = 10, 0.9
 
 
 def make_optimisers(network: Network, recipe: Recipe) -> list[Optimizer]:
-    """Each group carries its `peak` rate. Biases and normalisation layers do not decay."""
+    """Each group carries its `peak` rate. Biases and normalisation layers do not decay.
+
+    Rates are tensors, and on a GPU nothing is read back, so that a step can be recorded as a CUDA graph.
+    """
+    device = next(network.parameters()).device
+    on_gpu = device.type == "cuda"
     outputs = {id(layer.weight) for layer in network.classifiers()}
     sorted_weights = defaultdict(list)
     for name, weight in network.named_parameters():
@@ -29,10 +34,15 @@ def make_optimisers(network: Network, recipe: Recipe) -> list[Optimizer]:
             sorted_weights[by_muon, peak, recipe.decay if weight.ndim > 1 else 0.0].append(weight)
     groups = defaultdict(list)
     for (by_muon, peak, decay), weights in sorted_weights.items():
-        groups[by_muon].append({"params": weights, "lr": peak, "peak": peak, "weight_decay": decay})
+        rate = torch.tensor(peak, device=device)
+        groups[by_muon].append({"params": weights, "lr": rate, "peak": peak, "weight_decay": decay})
     if recipe.optimiser == "sgd":
-        return [torch.optim.SGD(groups[False], momentum=recipe.momentum, nesterov=recipe.momentum > 0)]
-    adam = torch.optim.AdamW(groups[False], betas=(recipe.momentum, 0.99), foreach=True)
+        return [
+            torch.optim.SGD(
+                groups[False], momentum=recipe.momentum, nesterov=recipe.momentum > 0, fused=on_gpu
+            )
+        ]
+    adam = torch.optim.AdamW(groups[False], betas=(recipe.momentum, 0.99), fused=on_gpu, capturable=on_gpu)
     return [adam, Muon(groups[True], recipe.momentum)] if groups[True] else [adam]
 
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from skyspeck.datasets.dataset import Sample
-from skyspeck.media.photo import read_photo
+from skyspeck.datasets.images import read_image
 
 POOL_BYTES = 3 * 2**30
 
@@ -54,5 +54,5 @@ class ImagePool:
 
     def pixels(self, index: int) -> np.ndarray:
         if index not in self.decoded:
-            self.decoded[index] = read_photo(self.samples[index].image, self.scales[index])
+            self.decoded[index] = read_image(self.samples[index].image, self.scales[index])
         return self.decoded[index]

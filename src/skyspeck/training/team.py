@@ -12,7 +12,7 @@ from torch import Tensor, distributed
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.runtime.cores import usable_cores
 
-MOST_LOADERS = 8
+MOST_LOADERS = 14
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,82 @@
+"""Training tiles made from other tiles: pasted, repeated, blended and warped, with their labels."""
+
+import cv2
+import numpy as np
+
+from skyspeck.core.boxes import centres, coverage, sizes
+from skyspeck.runtime.runner import PAD_VALUE
+from skyspeck.training.batch import Tile
+
+VISIBLE_ENOUGH = 0.45  # a cut object is a label if this much of it shows; below, it is ignored
+SMALLEST_SIDE = 2.0
+FEATHER = 3  # pixels over which a pasted patch fades in, so that no seam gives it away
+# Objects fill neither their box (1) nor only the ellipse in it (2): this norm bounds a shape in between.
+ROUNDNESS = 1.5
+
+
+def warped(tile: Tile, linear: np.ndarray, centre: np.ndarray, size: np.ndarray, detail: np.ndarray) -> Tile:
+    """A tile of `size` that shows `tile` under the map `linear`, with the point `centre` in its middle.
+
+    `detail` is the length along x and y of one of the pixels, in the units of the boxes.
+    """
+    shift, from_pixels = size / 2 - linear @ centre, linear * detail
+    # Boxes measure from pixel corners, OpenCV from pixel centres.
+    matrix = np.column_stack([from_pixels, shift + from_pixels.sum(axis=1) / 2 - 0.5])
+    pixels = cv2.warpAffine(tile.pixels, matrix, size.tolist(), borderValue=(PAD_VALUE,) * 3)
+
+    frame = np.concatenate([size, size])
+    whole, ignored = _mapped(tile.boxes, linear, shift, ROUNDNESS), _mapped(tile.ignored, linear, shift, 1)
+    shown = coverage(whole, frame * (0, 0, 1, 1))
+    boxes = whole.clip(0, frame)
+    kept = (shown >= VISIBLE_ENOUGH) & (sizes(boxes).min(axis=1) >= SMALLEST_SIDE)
+    ignored = np.concatenate([ignored.clip(0, frame), boxes[~kept & (shown > 0)]])
+    return Tile(pixels, boxes[kept], tile.class_ids[kept], ignored[sizes(ignored).min(axis=1) > 0])
+
+
+def pasted(tile: Tile, patch: Tile, rng: np.random.Generator) -> Tile:
+    """`patch` laid over a random place in `tile`, whose pixels it changes."""
+    height, width = patch.pixels.shape[:2]
+    x, y = rng.integers((tile.pixels.shape[1] - width + 1, tile.pixels.shape[0] - height + 1))
+    below = tile.pixels[y : y + height, x : x + width]
+    cover = np.minimum.outer(_fade(height), _fade(width))
+    below[:] = cv2.blendLinear(patch.pixels, below, cover, 1 - cover)
+    offset = np.array([x, y, x, y])
+    hidden = coverage(tile.boxes, offset + np.array([0, 0, width, height]))
+    kept = hidden < 1 - VISIBLE_ENOUGH
+    return Tile(
+        tile.pixels,
+        np.concatenate([tile.boxes[kept], patch.boxes + offset]),
+        np.concatenate([tile.class_ids[kept], patch.class_ids]),
+        np.concatenate([tile.ignored, tile.boxes[~kept & (hidden < 0.95)], patch.ignored + offset]),
+    )
+
+
+def in_a_row(tile: Tile, count: int, longest: int) -> Tile:
+    """Up to `count` copies with their long sides together, as vehicles park, within `longest` pixels."""
+    height, width = tile.pixels.shape[:2]
+    count = min(count, longest // min(height, width))
+    step = np.array([width, 0, width, 0] if width < height else [0, height, 0, height])
+    offsets = np.arange(count)[:, None, None] * step
+    return Tile(
+        np.concatenate([tile.pixels] * count, axis=int(width < height)),
+        (tile.boxes + offsets).reshape(-1, 4),
+        np.tile(tile.class_ids, count),
+        (tile.ignored + offsets).reshape(-1, 4),
+    )
+
+
+def blended(first: Tile, second: Tile, share: float) -> Tile:
+    pixels = cv2.addWeighted(first.pixels, share, second.pixels, 1 - share, 0)
+    return Tile(pixels, *(np.concatenate(pair) for pair in zip(first[1:], second[1:], strict=True)))
+
+
+def _fade(length: int) -> np.ndarray:
+    steps = np.arange(1, length + 1, dtype=np.float32)
+    return np.minimum(np.minimum(steps, steps[::-1]) / FEATHER, 1)
+
+
+def _mapped(boxes: np.ndarray, linear: np.ndarray, shift: np.ndarray, norm: float) -> np.ndarray:
+    """Upright boxes around mapped ones. Exact for any `norm` under scaling, mirrors and quarter turns."""
+    middles = centres(boxes) @ linear.T + shift
+    halves = ((sizes(boxes) / 2) ** norm @ np.abs(linear.T) ** norm) ** (1 / norm)
+    return np.concatenate([middles - halves, middles + halves], axis=1)
