@@ -73,7 +73,7 @@ def test_calibration_never_sees_the_scored_images(tmp_path):
     images, scored = accuracy.split_data(write_squares(tmp_path / "data"), SQUARES_CARD, lambda *_: None)
     assert (len(images), len(scored.samples)) == (5, 5)
     for sample in scored.samples:
-        assert not any(np.array_equal(accuracy.read_photo(sample.image), image) for image in images)
+        assert not any(np.array_equal(accuracy.read_image(sample.image, 1), image) for image in images)
 
 
 def change(loss, objects=1000):

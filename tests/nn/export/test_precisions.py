@@ -11,15 +11,16 @@ from support.tiny import CARD, tiny_graph, tiny_network
 from torch import nn
 
 from skyspeck.core.errors import SkyspeckError
-from skyspeck.nn.export import best, export_best
+from skyspeck.nn.export import best, export_best, layout
 from skyspeck.nn.export.agreement import check_agreement, made_up_images
 from skyspeck.nn.export.editor import Editor
 from skyspeck.nn.export.float16 import to_float16
 from skyspeck.nn.export.graph import save_onnx, trace
-from skyspeck.nn.export.int8 import to_int8
+from skyspeck.nn.export.int8 import round_together, to_int8
 from skyspeck.nn.presets import build_network
 from skyspeck.runtime.models import open_model
 from skyspeck.runtime.onnx_runner import OnnxRunner
+from skyspeck.runtime.openvino_runner import OpenVinoRunner
 
 IMAGES = made_up_images()
 
@@ -73,12 +74,45 @@ def test_speck_runs_in_integers_from_pixels_to_heads(tmp_path):
     )
     options = onnxruntime.SessionOptions()
     options.optimized_model_filepath, options.log_severity_level = str(tmp_path / "fused.onnx"), 3
-    onnxruntime.InferenceSession(
-        to_int8(exact, IMAGES).SerializeToString(), options, ["CPUExecutionProvider"]
-    )
+    save_onnx(to_int8(exact, IMAGES), written := tmp_path / "model.onnx")
+    onnxruntime.InferenceSession(written, options, ["CPUExecutionProvider"])
     operators = Counter(node.op_type for node in onnx.load(tmp_path / "fused.onnx").graph.node)
     assert operators["QLinearConv"] == len(Editor(exact).convolutions())
-    assert operators["QuantizeLinear"] == 0
+    assert operators["QuantizeLinear"] == operators["Resize"] == 0
+
+    request = OpenVinoRunner(written).compile((1, 128, 160, 3))
+    layers = (layer.get_rt_info() for layer in request.get_compiled_model().get_runtime_model().get_ops())
+    kernels = [
+        info["primitiveType"].astype(str) for info in layers if info["layerType"].astype(str) == "Convolution"
+    ]
+    assert kernels and not [kernel for kernel in kernels if kernel.endswith("f32")]
+
+
+def test_the_layout_for_integer_kernels_changes_no_result(monkeypatch):
+    def outputs():
+        return OnnxRunner(to_int8(tiny_graph(), IMAGES).SerializeToString())(np.stack([IMAGES[0]] * 2))
+
+    rewritten = outputs()
+    monkeypatch.setattr(layout, "doubles_a_map", lambda *_: False)
+    np.testing.assert_array_equal(outputs()[1], rewritten[1])
+
+    graph = Editor(tiny_graph())
+    stem = graph.convolutions()[0]
+    assert layout.regroup_stem(graph, stem)
+    nodes = graph.take_nodes()
+    pixels = graph.append("Transpose", stem.input[0], perm=layout.TO_CHANNELS_LAST)
+    stem.input[0] = layout.regrouped(graph, pixels, layout.GROUPED_BYTES)
+    at = nodes.index(stem)
+    graph.nodes = [*nodes[:at], *graph.nodes, *nodes[at:]]
+    original, regrouped = (OnnxRunner(model.SerializeToString()) for model in (tiny_graph(), graph.finish()))
+    check_agreement(original, regrouped, IMAGES, "float32")
+
+
+def test_a_kernel_is_rounded_so_as_to_keep_its_sum():
+    kernel = np.random.default_rng(0).uniform(-63, 63, (8, 8, 5, 5))
+    rounded = round_together(kernel)
+    assert (rounded == rounded.round()).all() and abs(rounded - kernel).max() < 1 and abs(rounded).max() <= 63
+    assert abs((rounded - kernel).sum(axis=(2, 3))).max() <= 0.5
 
 
 @pytest.mark.parametrize("damage", [lambda kernel: kernel[::-1].copy(), lambda kernel: kernel * np.nan])

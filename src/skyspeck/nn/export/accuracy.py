@@ -9,9 +9,9 @@ from skyspeck.core.card import Card
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.core.progress import Progress
 from skyspeck.datasets.dataset import Dataset, class_positions
+from skyspeck.datasets.images import read_image
 from skyspeck.datasets.load import load_splits
 from skyspeck.detection.detector import Detector
-from skyspeck.media.photo import read_photo
 from skyspeck.runtime.runner import Runner
 from skyspeck.scoring.predict import SCORING_CONF, detect_dataset
 from skyspeck.scoring.score import Figures, score
@@ -46,7 +46,7 @@ def split_data(data: str | Path, card: Card, progress: Progress) -> tuple[list[n
     chosen = source.evenly(min(CALIBRATION_IMAGES, spare))
     others = tuple(sample for sample in scored.samples if sample not in chosen.samples)
     images = [
-        read_photo(sample.image, card.view.scale_for(sample.width, sample.height))[
+        read_image(sample.image, card.view.scale_for(sample.width, sample.height))[
             :LONGEST_SIDE, :LONGEST_SIDE
         ].copy()
         for sample in chosen.samples

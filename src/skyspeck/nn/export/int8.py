@@ -11,8 +11,9 @@ import numpy as np
 import onnx
 from onnx import NodeProto
 
+from skyspeck.nn.export import layout
 from skyspeck.nn.export.calibration import Spread, along_inputs, equalise, measure
-from skyspeck.nn.export.editor import COMPUTING, MOVING, Editor, attributes, set_attributes
+from skyspeck.nn.export.editor import COMPUTING, MOVING, Editor
 
 # Without VNNI, x86 sums two uint8 x int8 products in 16 bits. Only seven-bit kernels cannot overflow there.
 KERNEL_LEVELS = 63
@@ -43,20 +44,27 @@ def to_int8(model: onnx.ModelProto, images: Iterable[np.ndarray]) -> onnx.ModelP
     pixels, pixel_levels = _normalised_pixels(graph)
     if pixels in levels:
         levels[pixels] = pixel_levels
-    stem = graph.users(pixels)
-    paired = len(stem) == 1 and _pair_columns(graph, stem[0], spreads)
+    stem, channels = graph.users(pixels), 3
+    if len(stem) == 1 and layout.regroup_stem(graph, stem[0]):
+        channels = layout.GROUPED_BYTES  # each of which holds every colour in turn
+        spreads[pixels] = Spread(*(np.full(channels, values.mean()) for values in spreads[pixels]))
 
     as_bytes: dict[str, str] = {}
     for node in graph.take_nodes():
+        # In these two, OpenVINO stays in integers only if the transposition comes after dequantising.
         if pixels in node.output and pixels in levels:
-            _read_pixels(graph, pixels, pixel_levels, paired)
+            layout.regrouped(graph, _dequantised(graph, "images", pixel_levels), channels, pixels)
+            continue
+        if layout.doubles_a_map(graph, node) and node.input[0] in as_bytes:
+            values = _dequantised(
+                graph, layout.doubled(graph, as_bytes[node.input[0]]), levels[node.input[0]]
+            )
+            graph.append("Transpose", values, output=node.output[0], perm=layout.TO_PLANES)
             continue
         if node.op_type == "Conv":
             _quantise_weights(graph, node, levels[node.input[0]], spreads[node.input[0]])
         elif node.op_type == "Shape":  # else a whole map is dequantised for its shape alone
             node.input[0] = as_bytes.get(node.input[0], node.input[0])
-        elif node.op_type == "Resize" and node.input[0] in levels:
-            _keep_planar(graph, node, levels[node.input[0]])
         graph.nodes.append(node)
         for position, tensor in enumerate(node.output):
             if tensor in levels:
@@ -113,44 +121,12 @@ def _normalised_pixels(graph: Editor) -> tuple[str, Levels]:
     return tensor, levels
 
 
-def _pair_columns(graph: Editor, stem: NodeProto, spreads: dict[str, Spread]) -> bool:
-    """Make a 3x3 stem of stride 2 read `[H, W / 2, 6]`, which is the same memory as `[H, W, 3]`.
-
-    The result is the same, and OpenVINO no longer transposes the image twice.
-    """
-    usual = {"kernel_shape": [3, 3], "strides": [2, 2], "pads": [1, 1, 1, 1], "dilations": [1, 1], "group": 1}
-    if attributes(stem) != usual:
-        return False
-    kernel, bias = graph.weights(stem)
-    columns = np.pad(kernel, ((0, 0), (0, 0), (0, 0), (1, 0))).reshape(
-        -1, 3, 3, 2, 2
-    )  # [out, RGB, row, pair, half]
-    graph.set_weights(stem, columns.transpose(0, 4, 1, 2, 3).reshape(-1, 6, 3, 2), bias)
-    set_attributes(stem, kernel_shape=[3, 2], strides=[2, 1], pads=[1, 1, 1, 0])
-    spreads[stem.input[0]] = Spread(*(np.tile(values, 2) for values in spreads[stem.input[0]]))
-    return True
-
-
-def _read_pixels(graph: Editor, pixels: str, levels: Levels, paired: bool) -> None:
-    source = graph.append("Reshape", "images", graph.constant([0, 0, -1, 6])) if paired else "images"
-    source = graph.append("Transpose", source, perm=[0, 3, 1, 2])
-    # ONNX Runtime drops this round trip; OpenVINO needs it to see that the bytes are quantised.
-    _round_trip(graph, graph.append("DequantizeLinear", source, *_constants(graph, levels)), pixels, levels)
-
-
-def _keep_planar(graph: Editor, resize: NodeProto, levels: Levels) -> None:
-    """An idle Reshape stops ONNX Runtime from resizing with channels last, which is ten times slower."""
-    same = graph.append("Reshape", resize.input[0], graph.constant([0, 0, 0, 0]))
-    resize.input[0] = graph.new_name()
-    _round_trip(graph, same, resize.input[0], levels)
-
-
 def _quantise_weights(graph: Editor, convolution: NodeProto, incoming: Levels, spread: Spread) -> None:
     kernel, bias = graph.weights(convolution)
     # The second term keeps the bias of a dead filter within 32 bits.
     steps = np.maximum(abs(kernel).max(axis=(1, 2, 3)) / KERNEL_LEVELS, abs(bias) / incoming.step / 2**23)
     steps = steps.clip(min=1e-12).astype(np.float32)
-    rounded = np.round(kernel / steps[:, None, None, None])
+    rounded = round_together(kernel / steps[:, None, None, None])
     error = rounded * steps[:, None, None, None] - kernel
     bias = bias - (error * along_inputs(convolution, kernel, spread.mean)).sum(axis=(1, 2, 3))
     bias_steps = steps * np.float32(incoming.step)
@@ -163,13 +139,28 @@ def _quantise_weights(graph: Editor, convolution: NodeProto, incoming: Levels, s
     ]
 
 
+def round_together(kernel: np.ndarray) -> np.ndarray:
+    """Whole numbers, such that the taps on one input channel keep their sum to within a half.
+
+    Neighbouring pixels are alike, so errors of one sign would add up. The most doubtful taps give way.
+    """
+    taps = kernel.reshape(*kernel.shape[:2], -1)
+    errors = taps - np.round(taps)
+    owed = np.round(errors.sum(axis=-1, keepdims=True))
+    rank = np.argsort(np.argsort(-errors * np.sign(owed), axis=-1), axis=-1)
+    return (np.round(taps) + np.sign(owed) * (rank < abs(owed))).reshape(kernel.shape)
+
+
 def _constants(graph: Editor, levels: Levels) -> tuple[str, str]:
     return graph.constant(np.float32(levels.step)), graph.constant(np.uint8(levels.zero))
 
 
+def _dequantised(graph: Editor, quantised: str, levels: Levels, result: str | None = None) -> str:
+    return graph.append("DequantizeLinear", quantised, *_constants(graph, levels), output=result)
+
+
 def _round_trip(graph: Editor, source: str, result: str, levels: Levels) -> str:
     """Quantise `source` and dequantise it as `result`. Returns the name of the bytes between."""
-    operands = _constants(graph, levels)
-    quantised = graph.append("QuantizeLinear", source, *operands)
-    graph.append("DequantizeLinear", quantised, *operands, output=result)
+    quantised = graph.append("QuantizeLinear", source, *_constants(graph, levels))
+    _dequantised(graph, quantised, levels, result)
     return quantised
