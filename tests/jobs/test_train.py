@@ -124,7 +124,7 @@ def test_known_classes_keep_what_they_learned(start):
         (["--minutes", 0], "above 0"),
         (["--model", "speck-xl"], "speck-n"),
         (["--model", "model.onnx"], "model.safetensors"),
-        (["--model", "weights.pt"], "pickles are never loaded"),
+        (["--model", "weights.pt"], "is a pickle"),
         (["--set", "speed=1"], "no setting"),
         (["--recipe", "mine"], "no recipe"),
         (["--device", "abacus"], "cpu or cuda"),
@@ -133,6 +133,7 @@ def test_known_classes_keep_what_they_learned(start):
 )
 def test_a_mistake_gets_one_line(cli, data, arguments, cause):
     Path("weights.pt").write_bytes(pickle.dumps({"model": 1}))
+    Path("model.onnx").touch()
     outcome = cli("train", data, *arguments)
     assert outcome.status == 2 and cause in outcome.stderr.splitlines()[-1]
     assert not Path("runs").exists()

@@ -1,3 +1,4 @@
+import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -53,7 +54,7 @@ def test_training_sees_photos_upright(tmp_path, orientation):
 
 
 def test_an_object_is_labelled_or_ignored_but_never_background(squares):
-    feed = Feed(squares, View(frame_size=128), replace(PLAIN, side=64, paste=1), Team())
+    feed = Feed(squares, View(frame_size=128), replace(PLAIN, side=64, paste=1, copies=1), Team())
     for seed in range(60):
         tile = feed.crop(feed.pool.order, np.random.default_rng(seed))
         unexplained = painted(tile.pixels, 0) | painted(tile.pixels, 1)
@@ -75,8 +76,10 @@ def test_a_set_that_outgrows_memory_is_held_in_part_and_seen_whole(squares):
 
 
 def test_loader_processes_give_the_same_batches(squares):
-    alone, helped = (Feed(squares, View(frame_size=128), PLAIN, Team(loaders=count)) for count in (0, 1))
-    assert torch.equal(next(alone.batches(3))[0], next(helped.batches(3))[0])
+    recipe = replace(PLAIN, copies=2, warp=0.3, mixup=0.3)
+    feeds = (Feed(squares, View(frame_size=128), recipe, Team(loaders=count)).batches(3) for count in (0, 2))
+    for alone, helped in itertools.islice(zip(*feeds, strict=True), 12):  # more steps than shared slots
+        torch.testing.assert_close(alone, helped, rtol=0, atol=0)
 
 
 def test_no_colour_strength_changes_nothing():

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from skyspeck.core.errors import SkyspeckError, require_extra
-from skyspeck.core.files import output_folder
+from skyspeck.core.files import local_path, output_folder
 from skyspeck.core.progress import Progress, silent
 from skyspeck.datasets.load import load_dataset
 from skyspeck.jobs.train import train
@@ -69,12 +69,12 @@ def ablate(
     recipes = {model: recipe_for(model, paper, on_gpu=False).changed(settings or {}) for model in models}
     hardware = choose_device(device)
 
-    folder = Path(out) if out else Path("runs", f"ablate-{paper}")
+    folder = local_path(out) if out else Path("runs", f"ablate-{paper}")
     runs = [RowRun(model, folder / model) for model in models]
     ours = any(RowRun(row.name, row).begun for row in folder.glob("*"))
     output_folder(folder, "ablate", (MARKDOWN, CSV, PLOT), overwrite or ours)
     progress("reading labels", 0, None)
-    training, scored_on = training_data(Path(data), Path(val) if val else None)
+    training, scored_on = training_data(data, val)
     if test:
         scored_on = load_dataset(test, prefer="test")
     for run in runs:

@@ -9,7 +9,7 @@ from typing import Any
 
 from skyspeck.core.card import Card
 from skyspeck.core.errors import SkyspeckError, require_extra
-from skyspeck.core.files import output_folder
+from skyspeck.core.files import claimed_folder, local_path, output_folder
 from skyspeck.core.progress import Progress, silent
 
 logger = logging.getLogger(__name__)
@@ -54,59 +54,32 @@ def train(
     if not all(value is None or 0 < value < 1e9 for value in (minutes, epochs, ground_resolution)):
         raise SkyspeckError("--minutes, --epochs and --ground-resolution must be above 0")
     require_extra("train", "training")
-    from skyspeck.nn.presets import build_network
     from skyspeck.training.data import training_data
     from skyspeck.training.finish import MODEL, WEIGHTS
     from skyspeck.training.loop import CHECKPOINT
-    from skyspeck.training.plan import digest, plan_run
-    from skyspeck.training.record import Record
+    from skyspeck.training.plan import Request, new_plan, resumed_plan
     from skyspeck.training.run import carry_out
-    from skyspeck.training.start import load_teacher
     from skyspeck.training.team import join_team
 
+    results = (MODEL, WEIGHTS, CHECKPOINT)
     if resume:
-        folder = Path(out) if out else _latest_run(CHECKPOINT)
+        folder = local_path(out) if out else _latest_run(CHECKPOINT)
     else:
-        folder = output_folder(out, "train", (MODEL, WEIGHTS, CHECKPOINT), overwrite)
+        folder = output_folder(out, "train", results, overwrite)
+    asked = Request(model, recipe, settings or {}, minutes, epochs, teacher, terms, ground_resolution)
     progress("reading labels", 0, None)
-    training, validation = training_data(Path(data), Path(val) if val else None)
+    splits = training_data(data, val)
     with join_team(device) as team:
         if resume:
-            record, state = Record.load(folder / CHECKPOINT)
-            if record.data != digest(training):
-                raise SkyspeckError(
-                    f"{folder} began on other labels; to go on from its weights use --model {folder}"
-                )
-            if minutes not in (None, record.minutes) or (
-                epochs and (record.minutes or epochs != record.epochs)
-            ):
-                raise SkyspeckError(
-                    f"a resumed run keeps its budget; to train for longer use --model {folder}"
-                )
-            network = build_network(record.card.architecture, len(record.card.classes))
-            tutor, _ = load_teacher(record.teacher, training.classes)
+            plan = resumed_plan(asked, splits.training, folder / CHECKPOINT)
         else:
-            tutor, tutor_terms = load_teacher(teacher, training.classes)
-            state = None
-            network, record = plan_run(
-                training,
-                team,
-                model=model,
-                recipe_name=recipe,
-                settings=settings or {},
-                minutes=minutes,
-                epochs=epochs,
-                teacher=Path(teacher) if teacher else None,
-                teacher_terms=tutor_terms,
-                terms=terms,
-                ground_resolution=ground_resolution,
-            )
-        finished = carry_out(
-            network, tutor, record, state, training, validation, team, folder, started, progress
-        )
+            plan = new_plan(asked, splits.training, team)
+            if team.leads:
+                folder = claimed_folder(out, "train", results, overwrite)
+        finished = carry_out(plan, splits, team, folder, started, progress)
     if not finished:
         logger.warning("Stopped early. To go on: the same command with --resume --out %s", folder)
-    return Trained(folder / MODEL, folder / WEIGHTS, record.card, record.history, finished)
+    return Trained(folder / MODEL, folder / WEIGHTS, plan.record.card, plan.record.history, finished)
 
 
 def _latest_run(checkpoint: str) -> Path:

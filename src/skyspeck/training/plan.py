@@ -1,23 +1,54 @@
-"""From what the user asked for to the record of a new run."""
+"""From what the user asked for to a run that is ready to go, whether new or resumed."""
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from skyspeck.core.card import View
+from skyspeck.core.errors import SkyspeckError
 from skyspeck.datasets.dataset import Dataset
 from skyspeck.datasets.view import choose_view
 from skyspeck.nn.network import Network
+from skyspeck.nn.presets import build_network
 from skyspeck.training.recipe import Recipe, fitted_to_objects, recipe_for
 from skyspeck.training.record import Record
-from skyspeck.training.start import VISDRONE_TERMS, announce_terms, overlapping_classes, starting_network
+from skyspeck.training.start import (
+    VISDRONE_TERMS,
+    announce_terms,
+    load_teacher,
+    overlapping_classes,
+    starting_network,
+)
 from skyspeck.training.team import Team
 
 DEFAULT_MINUTES = 15.0  # for speck's recipe; the papers' recipes run their own number of epochs
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `skyspeck.train` that shape a run."""
+
+    model: str | Path
+    recipe: str | None
+    settings: Mapping[str, Any]
+    minutes: float | None
+    epochs: float | None
+    teacher: str | Path | None
+    terms: str | None
+    ground_resolution: float | None
+
+
+@dataclass(frozen=True)
+class Plan:
+    network: Network
+    teacher: Network | None
+    record: Record
+    state: Mapping[str, Tensor] = field(default_factory=dict)  # a checkpoint's tensors, if the run is resumed
 
 
 def digest(dataset: Dataset) -> str:
@@ -28,28 +59,19 @@ def digest(dataset: Dataset) -> str:
     return hashed.hexdigest()[:16]
 
 
-def plan_run(
-    dataset: Dataset,
-    team: Team,
-    *,
-    model: str | Path,
-    recipe_name: str | None,
-    settings: Mapping[str, Any],
-    minutes: float | None,
-    epochs: float | None,
-    teacher: Path | None,
-    teacher_terms: tuple[str, ...],
-    terms: str | None,
-    ground_resolution: float | None,
-) -> tuple[Network, Record]:
-    torch.manual_seed(Recipe().changed(settings).seed)
-    network, card = starting_network(model, dataset.classes)
+def new_plan(asked: Request, dataset: Dataset, team: Team) -> Plan:
+    teacher, teacher_terms = load_teacher(asked.teacher, dataset.classes)
+    torch.manual_seed(Recipe().changed(asked.settings).seed)
+    network, card = starting_network(asked.model, dataset.classes)
+    if teacher and type(teacher) is not type(network):
+        raise SkyspeckError("a teacher must be of the student's family, such as speck-s for speck-n")
     view = choose_view(dataset)
-    recipe = recipe_for(card.architecture, recipe_name, team.device.type == "cuda")
-    recipe = fitted_to_objects(recipe, view).changed(settings)
+    recipe = recipe_for(card.architecture, asked.recipe, team.device.type == "cuda")
+    recipe = fitted_to_objects(recipe, view).changed(asked.settings)
     if recipe.sees == "frames":
         view = View("frames", recipe.side)
-    if minutes is None and epochs is None and recipe.sees == "windows":
+    minutes = asked.minutes
+    if minutes is None and asked.epochs is None and recipe.sees == "windows":
         minutes = DEFAULT_MINUTES
 
     from_visdrone = (VISDRONE_TERMS,) if dataset.format == "visdrone" else ()
@@ -58,10 +80,26 @@ def plan_run(
     card = replace(
         card,
         view=view,
-        ground_resolution=ground_resolution and ground_resolution / view.scale,
+        ground_resolution=asked.ground_resolution and asked.ground_resolution / view.scale,
         overlapping=overlapping_classes(dataset),
-        terms=(*inherited, terms) if terms else inherited,
+        terms=(*inherited, asked.terms) if asked.terms else inherited,
         origin=f"{len(dataset.samples)} images in {dataset.format} format, starting from {card.origin}",
     )
-    teacher_path = str(teacher) if teacher else None
-    return network, Record(card, recipe, digest(dataset), minutes, epochs or recipe.epochs, teacher_path)
+    teacher_name = str(asked.teacher) if asked.teacher else None
+    record = Record(card, recipe, digest(dataset), minutes, asked.epochs or recipe.epochs, teacher_name)
+    return Plan(network, teacher, record)
+
+
+def resumed_plan(asked: Request, dataset: Dataset, checkpoint: Path) -> Plan:
+    """The run keeps its model, recipe and budget, and refuses to go on with other labels."""
+    record, state = Record.load(checkpoint)
+    start_from = f"--model {checkpoint.parent}"
+    if record.data != digest(dataset):
+        raise SkyspeckError(
+            f"{checkpoint.parent} began on other labels; to go on from its weights use {start_from}"
+        )
+    other_epochs = asked.epochs and (record.minutes or asked.epochs != record.epochs)
+    if asked.minutes not in (None, record.minutes) or other_epochs:
+        raise SkyspeckError(f"a resumed run keeps its budget; to train for longer use {start_from}")
+    network = build_network(record.card.architecture, len(record.card.classes))
+    return Plan(network, load_teacher(record.teacher, dataset.classes)[0], record, state)

@@ -13,8 +13,7 @@ from skyspeck.datasets.dataset import Dataset, class_positions
 from skyspeck.nn.checkpoint import load_model
 from skyspeck.nn.network import Network
 from skyspeck.nn.presets import SPECKS, build_network
-from skyspeck.runtime.formats import names_a_file
-from skyspeck.runtime.models import BUNDLED, WEIGHTS
+from skyspeck.runtime.formats import find_model, names_a_file
 
 logger = logging.getLogger(__name__)
 
@@ -26,26 +25,21 @@ SHARED_PLACE_SHARE = 0.02  # of the rarer class's labels; fewer overlaps than th
 CROWD = 500  # labels of one image that are compared with each other
 
 
-def weights_file(model: str | Path) -> Path | None:
-    """The file of trainable weights that `model` names, or None for an architecture."""
-    if model in BUNDLED:
-        return WEIGHTS / f"{model}.safetensors"
-    path = Path(model)
-    if path.suffix.lower() == ".onnx":
+def trained_network(model: str | Path) -> tuple[Network, Card]:
+    """A bundled model, a run's folder or a file, with weights that can be trained."""
+    path, kind = find_model(model, prefer="torch")
+    if kind != "torch":
         raise SkyspeckError(
             f"{path} can only be run: train from the {path.stem}.safetensors that came with it"
         )
-    if path.is_dir() and model not in SPECKS:
-        return path / "model.safetensors"
-    return path if names_a_file(model) else None
+    return load_model(path)
 
 
 def starting_network(model: str | Path, classes: tuple[str, ...]) -> tuple[Network, Card]:
     """The network for `classes`, and a card with its architecture, inherited terms and origin."""
-    path = weights_file(model)
-    if path is None:
+    if model in SPECKS or not names_a_file(model):
         return _new_network(str(model), len(classes)), Card(str(model), classes, origin=f"a new {model}")
-    parent, card = load_model(path)
+    parent, card = trained_network(model)
     network = build_network(card.architecture, len(classes))
     known = class_positions(classes, card.classes)
     rows = np.flatnonzero(known >= 0)
@@ -54,7 +48,7 @@ def starting_network(model: str | Path, classes: tuple[str, ...]) -> tuple[Netwo
             new_part.data[rows] = old_part.data[known[rows]]
         old.weight, old.bias = new.weight, new.bias
     network.load_state_dict(parent.state_dict())
-    name = model if model in BUNDLED else path.name
+    name = Path(model).name
     return network, Card(card.architecture, classes, terms=card.terms, origin=f"{name} ({card.origin})")
 
 
@@ -103,7 +97,7 @@ def load_teacher(
     """The teacher, if there is one, and the terms that it passes on."""
     if model is None:
         return None, ()
-    network, card = load_model(weights_file(model) or Path(model))
+    network, card = trained_network(model)
     if card.classes != classes:
         raise SkyspeckError(
             f"the teacher knows {', '.join(card.classes)}, but the data has {', '.join(classes)}"
