@@ -8,7 +8,7 @@ from support.labelled import FILES, OBJECTS, YOLO, coco_json, objects_of, on_dis
 
 from skyspeck import SkyspeckError
 from skyspeck.datasets.dataset import EVERY_CLASS
-from skyspeck.datasets.formats.labels import LABEL_FILE_LIMIT
+from skyspeck.datasets.formats.files import LABEL_FILE_LIMIT
 from skyspeck.datasets.load import load_dataset
 
 SAVINGS = {
@@ -69,8 +69,12 @@ def test_letter_case_of_folders_and_suffixes(tmp_path, format, rename):
         ("voc", "<annotation>" + "<a>" * 100_000, r"a.xml:1: .*nested"),
         ("coco", coco_json()[:-30], r"instances.json:\d+: .*not JSON"),
         ("coco", coco_json(categories=[{"id": 5, "name": "car"}]), r"annotation 2: category_id '90'"),
-        ("coco", coco_json().replace("80,", "NaN,"), r"annotation 2: nan"),
-        ("coco", '{"images": ' + "[" * 100_000, r"not usable JSON"),
+        ("coco", coco_json().replace("80,", "NaN,"), r"instances.json:\d+: .*not JSON near .*NaN"),
+        ("coco", coco_json().replace("80,", '"nan",'), r"annotation 2: expected a bbox"),
+        ("coco", coco_json().replace("80,", '"wide",'), r"annotations\[1\].bbox\[2\]"),
+        ("coco", coco_json().encode("utf-16"), r"instances.json:1: .*UTF-8"),
+        ("voc", voc_xml().encode("utf-16"), r"a.xml:1: .*UTF-8"),
+        ("coco", '{"images": [], "info": ' + "[" * 100_000, r"recursion"),
     ],
     ids=lambda value: str(value)[:20],
 )

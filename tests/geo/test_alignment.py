@@ -10,6 +10,7 @@ from skyspeck.geo.camera import Camera
 from skyspeck.geo.features import Features, find_features
 from skyspeck.geo.ties import neighbours
 from skyspeck.media.lens import Lens
+from skyspeck.media.photo_pose import TURNED_YAW_ERROR
 from skyspeck.media.plane import Plane
 from skyspeck.media.pose import Pose
 
@@ -91,3 +92,22 @@ def test_real_oblique_photos_agree_with_their_solved_poses(real_data, benchmark,
     folder = real_data / "dji-oblique"
     errors, stated = benchmark["errors_against_solved_poses"](folder, terrain and folder / terrain)
     assert np.mean(errors < stated) > 0.9
+
+
+@pytest.mark.parametrize("doubtful", [{1}, {0, 1, 2, 3}])
+def test_the_images_settle_a_heading_that_was_guessed_half_a_turn_wrong(doubtful):
+    rng = np.random.default_rng(0)
+    spots = rng.uniform([-60, -60, 0], [60, 100, 0], (1000, 3))
+    looks = rng.integers(0, 255, (len(spots), 128), np.uint8)
+    true = [camera_at(0, north) for north in (0, 16, 32, 48)]
+    features = [
+        Features(each.project(spots[rows]), looks[rows]) for each in true for rows in [each.sees(spots)]
+    ]
+    recorded = list(true)
+    for view in doubtful:
+        guess = camera_at(0, 16 * view, yaw=180)
+        recorded[view] = replace(guess, pose=replace(guess.pose, yaw_error=TURNED_YAW_ERROR))
+    aligned = align(recorded, features, [np.zeros((0, 2))] * 4)
+    corner = np.array([[100.0, 100.0]])
+    assert aligned.ground(1, corner) == pytest.approx(true[1].ground(corner), abs=1)
+    assert aligned.cameras[1].errors(aligned.ground(1, corner)) < 20

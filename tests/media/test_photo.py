@@ -12,7 +12,8 @@ from support.blobs import scene
 
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.media.frame import open_frame
-from skyspeck.media.photo import decode, open_photo, photo_size, read_photo, rescale
+from skyspeck.media.photo import decode, open_photo, photo_size, read_photo
+from skyspeck.media.resizing import rescale
 
 UPRIGHT = scene(96, 64, [(8, 16, 40, 32)])
 NOISE = np.random.default_rng(0).integers(0, 256, (64, 96, 3), np.uint8)

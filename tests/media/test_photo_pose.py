@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 from PIL.ExifTags import Base
-from support.flights import FOCAL, HEIGHT, SIZE, XMP, drone_photo
+from support.flights import FOCAL, HEIGHT, SIZE, XMP, drone_photo, metres
 
 from skyspeck import SkyspeckError
 from skyspeck.geo.positions import pixel_positions
@@ -94,6 +94,25 @@ def test_a_lens_undoes_its_own_distortion(x, y, orientation):
 def test_quirks_of_heading(tmp_path, xmp, main, yaw, pitch):
     pose = read_pose(drone_photo(tmp_path / "a.jpg", main=main, **xmp))
     assert (pose.yaw, pose.pitch, pose.roll) == (yaw, pitch, 0)
+
+
+def test_a_gimbal_that_writes_only_zeros_says_nothing(tmp_path):
+    photo = drone_photo(tmp_path / "a.jpg", GimbalPitchDegree="+0.00", FlightYawDegree=30)
+    found = pixel_positions(pose := read_pose(photo), SIZE, np.array([[240.0, 350.0]]))
+    assert pose.yaw == 30 and np.isnan(found.rows).all() and "--pitch" in found.reason
+
+
+def test_a_photo_that_the_windows_viewer_saved(tmp_path):
+    def corner(**options):
+        pose = read_pose(drone_photo(tmp_path / "a.jpg", **options))
+        return pixel_positions(pose, SIZE, np.array([[10.0, 10.0]]))
+
+    signed = {"CreatorTool": "Microsoft Windows Photo Viewer 10.0"}
+    (unturned,), (turned,) = corner().rows, corner(**signed).rows
+    assert 10 < math.dist(metres(unturned[:2]), metres(turned[:2])) < turned[2]
+    assert "--yaw" in corner(pixels=np.zeros((*SIZE, 3), np.uint8), **signed).reason
+    by_tag = {"main": {Base.Orientation: 3}}
+    assert corner(**by_tag, **signed).rows.tolist() == corner(**by_tag).rows.tolist()
 
 
 def test_position_from_xmp_where_exif_has_none(tmp_path):

@@ -5,14 +5,17 @@ import numpy as np
 import pytest
 import rasterio
 import rasterio.shutil
+from PIL import Image
 from rasterio import Affine
 from support.blobs import BlobRunner, assert_boxes, scene
 from support.rasters import UTM_33N, utm_grid, write_raster
 
 from skyspeck import Detector, SkyspeckError
 from skyspeck.core import errors
+from skyspeck.datasets.images import read_image
 from skyspeck.media.frame import open_frame
-from skyspeck.media.photo import read_photo, rescale
+from skyspeck.media.photo import read_photo
+from skyspeck.media.resizing import rescale
 
 BOXES = [(40, 50, 70, 70), (300, 200, 330, 220)]
 RGB = scene(400, 300, BOXES)
@@ -76,6 +79,31 @@ def test_thermal_contrast_is_that_of_training_and_alike_in_every_window(tmp_path
     with open_frame(path := write_raster(tmp_path / "a.tif", samples)) as frame:
         np.testing.assert_array_equal(frame.read(), read_photo(path))
         assert frame.read(1, (96, 96, 128, 128)).max() == 255 and frame.read(1, (200, 0, 232, 32)).max() == 0
+
+
+@pytest.mark.parametrize(
+    ("fill", "stated"), [(-9999, -9999), (np.finfo("f4").min, -3.40282e38), (np.nan, np.nan)]
+)
+def test_training_and_detection_leave_the_same_nodata_out_of_the_contrast(tmp_path, fill, stated):
+    samples = np.random.default_rng(0).normal(20, 1, (64, 96)).astype(np.float32)
+    samples[:20] = fill
+    with open_frame(path := write_raster(tmp_path / "a.tif", samples, nodata=stated)) as frame:
+        assert frame.read()[20:].std() > 25
+        np.testing.assert_array_equal(frame.read(), read_image(path, 1))
+
+
+def test_a_georeference_in_a_file_beside_the_tiff(tmp_path):
+    Image.fromarray(RGB).save(tmp_path / "a.tif")
+    grid = "<GeoTransform>500000,0.05,0,5000000,0,-0.05</GeoTransform>"
+    (tmp_path / "a.tif.aux.xml").write_text(f"<PAMDataset><SRS>EPSG:32633</SRS>{grid}</PAMDataset>")
+    with open_frame(tmp_path / "a.tif") as frame:
+        assert frame.georeference.lonlat(np.zeros(2))[0, 0] == pytest.approx(15)
+
+
+def test_a_name_that_gdal_cannot_take_is_named(tmp_path):
+    path = write_raster(tmp_path / "a.tif", RGB).rename(tmp_path / "caf\udce9.tif")
+    with pytest.raises(SkyspeckError, match="must be renamed"):
+        open_frame(path)
 
 
 def test_nodata_takes_no_part_in_the_contrast_of_a_large_raster(tmp_path):

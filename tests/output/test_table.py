@@ -36,9 +36,18 @@ def test_names_stay_text_and_come_back_whole(tmp_path, text):
     assert row["class"].strip()[0] not in "=+-@"
 
 
-@given(st.text("'=+-@ \ta", max_size=5))
+@given(st.text("'\"=-; \t\na", max_size=7))
 def test_plain_text_undoes_text_cell(text):
     assert plain_text(text_cell(text)) == text
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_no_cell_is_a_formula_whichever_mark_a_spreadsheet_splits_on(tmp_path, separator):
+    with open_table(path := tmp_path / "a.csv") as table:
+        table.write("a.jpg", 0, two_boxes("a;=1+1;\t@SUM(A1)\t,-2\n+3"))
+    with path.open(encoding="utf-8", newline="") as file:
+        cells = [cell for row in csv.reader(file, delimiter=separator) for cell in row]
+    assert not [cell for cell in cells if cell.startswith(tuple("=+-@"))]
 
 
 def test_an_interrupted_table_leaves_no_file(tmp_path):

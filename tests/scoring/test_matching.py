@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from support.labelled import sample_of
 
 from skyspeck.core.boxes import coverage, iou
-from skyspeck.scoring.matching import by_preference, match, overlapping
+from skyspeck.scoring.matching import by_preference, match, overlapping, postponing
 from skyspeck.scoring.regions import masked
 
 ROWS = st.lists(st.tuples(*[st.integers(-3, 6)] * 2, *[st.integers(1, 8)] * 2, st.booleans()), max_size=25)
@@ -31,7 +31,7 @@ def test_rounds_give_what_choosing_in_turn_would(first, second, threshold):
         free = [n for n in np.flatnonzero(overlaps >= threshold) if shared[n] or n not in wanted]
         wanted.append(max(free, key=lambda n: (not shared[n], overlaps[n], n), default=-1))
     pairs = overlapping(found, np.zeros(len(found)), labels, np.zeros(len(labels)), iou)
-    assert match(by_preference(pairs, shared), threshold, shared, len(found)).tolist() == wanted
+    assert match(postponing(by_preference(pairs), shared), threshold, shared, len(found)).tolist() == wanted
 
 
 @given(ROWS, ROWS)

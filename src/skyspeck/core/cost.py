@@ -3,6 +3,8 @@
 import json
 from dataclasses import asdict, dataclass
 
+import msgspec
+
 from skyspeck.core.errors import SkyspeckError
 
 COST_SIDE = 640  # costs are stated for one square image of this side
@@ -34,17 +36,6 @@ class Cost:
     @classmethod
     def from_json(cls, text: str) -> "Cost":
         try:
-            cost = json.loads(text)
-            layers = tuple(
-                LayerCost(
-                    str(layer["name"]),
-                    str(layer["kind"]),
-                    tuple(map(int, layer["shape"])),
-                    int(layer["parameters"]),
-                    float(layer["gflops"]),
-                )
-                for layer in cost["layers"]
-            )
-            return cls(int(cost["parameters"]), float(cost["gflops"]), float(cost["memory_mb"]), layers)
-        except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
-            raise SkyspeckError(f"the model's table of costs is damaged ({error!r})") from error
+            return msgspec.json.decode(text, type=cls)
+        except (ValueError, RecursionError) as error:
+            raise SkyspeckError(f"the model's table of costs is damaged: {error}") from error

@@ -1,7 +1,7 @@
 """What was found in one frame."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,3 +51,12 @@ class Detections:
 
     def __getitem__(self, rows: np.ndarray | slice | list[int]) -> "Detections":
         return Detections(self.boxes[rows], self.scores[rows], self.class_ids[rows], self.classes)
+
+
+def sharing_a_place(classes: Sequence[str], pairs: Iterable[tuple[str, str]]) -> np.ndarray:
+    """`[classes, classes]`: whether two boxes on one spot are two objects, as rider and motorbike are."""
+    sharing = np.zeros((len(classes), len(classes)), bool)
+    for pair in filter(set(classes).issuperset, pairs):
+        first, second = map(classes.index, pair)
+        sharing[first, second] = sharing[second, first] = True
+    return sharing

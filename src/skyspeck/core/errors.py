@@ -21,9 +21,14 @@ class SkyspeckError(Exception):
         super().__init__(redacted(message))
 
 
+def has_extra(extra: str) -> bool:
+    return all(importlib.util.find_spec(module) for module in _EXTRA_MODULES[extra])
+
+
 def require_extra(extra: str, purpose: str) -> None:
     """Stop with an install hint unless the optional dependencies of `extra` are present."""
-    if not all(importlib.util.find_spec(module) for module in _EXTRA_MODULES[extra]):
+    if not has_extra(extra):
         raise SkyspeckError(
-            f"{purpose} needs the {extra} extra: install skyspeck again with it, as in pip install '.[{extra}]'"
+            f"{purpose} needs the {extra} extra: install skyspeck again with it, "
+            f"as in pip install '.[{extra}]'"
         )

@@ -10,7 +10,8 @@ from pathlib import Path
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.core.files import local_path
 from skyspeck.datasets.dataset import Problem
-from skyspeck.datasets.formats.labels import read_json, read_lines
+from skyspeck.datasets.formats.files import read_json, read_lines
+from skyspeck.datasets.formats.labels import quoted
 from skyspeck.datasets.formats.markup import read_xml
 from skyspeck.datasets.formats.yolo import (
     YAML_SUFFIXES,
@@ -127,10 +128,12 @@ def _format(inventory: Inventory) -> str:
             content = read_json(file)
             if isinstance(content, dict) and "images" in content:
                 inventory.labels.setdefault("coco", []).append(file)
-        elif file.stem in stems and file.suffix.lower() == ".xml":
-            read_xml(file)
         elif file.stem in stems and (lines := read_lines(file)):
-            raise SkyspeckError(f"{file}:{lines[0][0]}: {lines[0][1][:60]!r} is not a label in {KNOWN} form")
+            if file.suffix.lower() == ".txt":
+                raise SkyspeckError(
+                    f"{file}:{lines[0][0]}: {quoted(lines[0][1])} is not a label in {KNOWN} form"
+                )
+            read_xml(file)
     if inventory.formats:
         return "coco"
     if inventory.images and find_description([inventory.root]).names:

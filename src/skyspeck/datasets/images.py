@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from skyspeck.core.errors import SkyspeckError
+from skyspeck.core.errors import SkyspeckError, has_extra
 from skyspeck.datasets.dataset import Problem
 from skyspeck.media.frame import is_raster, open_frame
 from skyspeck.media.photo import photo_size, read_photo
@@ -21,8 +21,10 @@ def image_size(path: Path) -> tuple[int, int]:
 
 
 def read_image(path: Path, scale: float) -> np.ndarray:
+    """The pixels that detection sees. Without the geo extra, a GeoTIFF that Pillow opens is a photo."""
     try:
-        return read_photo(path, scale)
+        if not (is_raster(path) and has_extra("geo")):
+            return read_photo(path, scale)
     except SkyspeckError:
         if not is_raster(path):
             raise

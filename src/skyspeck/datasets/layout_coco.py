@@ -7,8 +7,9 @@ from functools import cache, partial
 from pathlib import Path
 
 from skyspeck.datasets.dataset import Problem
-from skyspeck.datasets.formats.coco import parse_index
-from skyspeck.datasets.formats.labels import Labels, read_json
+from skyspeck.datasets.formats.coco import Document, parse_index
+from skyspeck.datasets.formats.files import read_json
+from skyspeck.datasets.formats.labels import Labels
 from skyspeck.datasets.layout import Layout, Listing, named_splits
 from skyspeck.datasets.naming import ImageNames, shared_depth, split_under
 
@@ -38,7 +39,7 @@ def _listing(
     listing = Listing(problems=list(known))
     listed: dict[Path, Labels] = {}
     for path in indexes:
-        index = parse_index(path, read_json(path))
+        index = parse_index(path, read_json(path, Document, "a COCO index"))
         listing.classes += index.categories.items()
         listing.problems += index.problems
         beside = {name: path.parent / name.replace("\\", "/") for name, _ in index.images}

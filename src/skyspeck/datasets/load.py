@@ -8,12 +8,13 @@ from pathlib import Path
 
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.core.progress import Progress, silent
-from skyspeck.datasets.dataset import Dataset, class_key, plain_name
+from skyspeck.datasets.dataset import EVERY_CLASS, Dataset, class_key, plain_name
 from skyspeck.datasets.discover import discover
-from skyspeck.datasets.formats.labels import UNSCORED, Labels, UnreadableFile, uncollected
+from skyspeck.datasets.formats.files import UnreadableFile, uncollected
+from skyspeck.datasets.formats.labels import UNSCORED, Labels
 from skyspeck.datasets.images import broken_image, image_size
 from skyspeck.datasets.layout import Layout, Listing
-from skyspeck.datasets.samples import build_sample, names_a_region
+from skyspeck.datasets.samples import NO_CLASS, build_sample
 
 log = logging.getLogger(__name__)
 
@@ -64,11 +65,11 @@ def read_splits(layout: Layout, splits: Sequence[str], progress: Progress) -> di
         except SkyspeckError as error:
             listings[split].problems += [*labels.problems, broken_image(image, error)]
     declared = [name for listing in listings.values() for _, name in listing.classes]
-    used = {row.name for part in read.values() for _, _, labels in part for row in labels.rows}
+    used = set().union(*(labels.rows.names for part in read.values() for _, _, labels in part))
     classes, class_ids = _classes(declared, used)
     datasets = {}
     for split, listing in listings.items():
-        samples = tuple(build_sample(*each, class_ids) for each in read[split])
+        samples = tuple(build_sample(*each, class_ids, len(classes)) for each in read[split])
         problems = (
             *listing.problems,
             *(problem for _, _, labels in read[split] for problem in labels.problems),
@@ -86,16 +87,23 @@ def _listing(layout: Layout, split: str) -> Listing:
 
 
 def _classes(declared: list[str], used: set[str]) -> tuple[tuple[str, ...], dict[str, int]]:
-    """The class names, declared ones first, and the position of every spelling of them."""
+    """The class names, declared ones first, and the id of every name that the labels use."""
     by_name = sorted(
         used, key=lambda name: (not name.isdecimal(), len(name) * name.isdecimal(), class_key(name), name)
     )
-    spellings = [name for name in (*declared, *by_name) if name != UNSCORED and not names_a_region(name)]
+    spellings = [name for name in (*declared, *by_name) if name != UNSCORED and not _names_a_region(name)]
     classes: dict[str, str] = {}
     for name in spellings:
         classes.setdefault(class_key(name), plain_name(name))
     positions = {key: index for index, key in enumerate(classes)}
-    return tuple(classes.values()), {name: positions[class_key(name)] for name in spellings}
+    ids = dict.fromkeys(used, EVERY_CLASS) | {name: positions[class_key(name)] for name in spellings}
+    return tuple(classes.values()), ids | {UNSCORED: NO_CLASS}
+
+
+def _names_a_region(name: str) -> bool:
+    """Whether this class marks a place to ignore, as HIT-UAV's DontCare does."""
+    word = class_key(name).replace(" ", "").replace("'", "").removesuffix("s")
+    return word in ("dontcare", "ignore", "ignored", "ignoreregion", "ignoredregion")
 
 
 def _trusted(splits: dict[str, Dataset], path: str | Path) -> dict[str, Dataset]:

@@ -23,10 +23,7 @@ _TEXT_ROWS = {
 def format_of(path: Path) -> str | None:
     try:
         with path.open("rb") as file:
-            # Only ASCII matters here; a parser will name any fault of encoding.
-            start = (
-                file.read(8192).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe").decode("latin-1").lower()
-            )
+            start = file.read(8192).decode("utf-8-sig", "replace").lower()
     except OSError:
         return None
     suffix = path.suffix.lower()

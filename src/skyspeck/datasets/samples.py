@@ -1,7 +1,6 @@
 """From what a label file says to a sample: labels checked against their image."""
 
 from collections.abc import Mapping
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -9,36 +8,32 @@ from PIL import ExifTags
 
 from skyspeck.core.boxes import area, centres, intersection
 from skyspeck.core.errors import SkyspeckError
-from skyspeck.datasets.dataset import EVERY_CLASS, Sample, class_key
-from skyspeck.datasets.formats.labels import UNSCORED, Labels
+from skyspeck.datasets.dataset import EVERY_CLASS, Sample
+from skyspeck.datasets.formats.labels import Labels
+from skyspeck.media.orientation import swaps_sides, upright_boxes
 from skyspeck.media.photo import open_photo
 
 EDGE_TOLERANCE = 1.0  # pixels by which a box may pass the edge unremarked: some tools count from 1
+NO_CLASS = -2  # the id of VisDrone's "others"
 
 
-@cache
-def names_a_region(name: str) -> bool:
-    """Whether this class marks a place to ignore, as HIT-UAV's DontCare does."""
-    word = class_key(name).replace(" ", "").replace("'", "").removesuffix("s")
-    return word in ("dontcare", "ignore", "ignored", "ignoreregion", "ignoredregion")
-
-
-def build_sample(image: Path, size: tuple[int, int], labels: Labels, class_ids: Mapping[str, int]) -> Sample:
-    """Adds what it finds wrong to `labels.problems`."""
-    boxes = labels.boxes() * (size * 2) if labels.fractions else _fitted(labels.boxes(), image, size, labels)
-    ids = np.array([class_ids.get(row.name, EVERY_CLASS) for row in labels.rows], np.int64)
-    difficult = np.array([row.difficult for row in labels.rows], bool)
-    region = np.array([row.crowd or names_a_region(row.name) for row in labels.rows], bool)
-    unscored = np.array([row.name == UNSCORED for row in labels.rows], bool)
+def build_sample(
+    image: Path, size: tuple[int, int], labels: Labels, class_ids: Mapping[str, int], classes: int
+) -> Sample:
+    """Adds what it finds wrong to `labels.problems`. A name whose id is `EVERY_CLASS` marks a region."""
+    rows = labels.rows
+    boxes = rows.boxes * (size * 2) if labels.fractions else _fitted(rows.boxes, image, size, labels)
+    ids = np.fromiter(map(class_ids.__getitem__, rows.names), np.int64, len(boxes))
+    region, unscored = rows.crowd | (ids == EVERY_CLASS), ids == NO_CLASS
     usable = _usable(boxes, ids, size, labels)
     objects, regions = usable & ~region & ~unscored, usable & region
-    ignored, crowd_ids = _regions(boxes[regions], ids[regions], len(set(class_ids.values())))
+    ignored, crowd_ids = _regions(boxes[regions], ids[regions], classes)
     return Sample(
         image,
         *size,
         boxes[objects],
         ids[objects],
-        difficult[objects],
+        rows.difficult[objects],
         ignored,
         crowd_ids,
         labels.image_id,
@@ -51,9 +46,9 @@ def _usable(boxes: np.ndarray, ids: np.ndarray, size: tuple[int, int], labels: L
     flat = area(boxes) == 0
     usable = intersection(boxes, frame) > 0
     overhang = np.maximum(-boxes[:, :2], boxes[:, 2:] - size).max(axis=1)
-    first: dict[tuple[float, ...], int] = {}
-    keys = map(tuple, np.column_stack([boxes, ids]).tolist())
-    repeated = np.array([first.setdefault(key, row) != row for row, key in enumerate(keys)], bool)
+    table, repeated = np.column_stack([boxes, ids]), np.zeros(len(ids), bool)
+    order = np.lexsort(table.T)
+    repeated[order[1:]] = (table[order[1:]] == table[order[:-1]]).all(axis=1)
     faults = (
         ("box without area", flat, "left out"),
         ("box outside the image", ~usable & ~flat, "left out"),
@@ -63,7 +58,9 @@ def _usable(boxes: np.ndarray, ids: np.ndarray, size: tuple[int, int], labels: L
     for kind, rows, outcome in faults:
         for row in rows.nonzero()[0]:
             corners = ", ".join(f"{value:g}" for value in boxes[row].round(1))
-            labels.report(kind, labels.places[row], f"({corners}) in {size[0]}x{size[1]}; {outcome}")
+            labels.report(
+                kind, int(labels.rows.places[row]), f"({corners}) in {size[0]}x{size[1]}; {outcome}"
+            )
     return usable
 
 
@@ -87,16 +84,11 @@ def _fitted(boxes: np.ndarray, image: Path, size: tuple[int, int], labels: Label
     width, height = labels.size
     sizes = f"the labels say {width:g}x{height:g}, but {image.name} is {size[0]}x{size[1]}"
     fit_stated = (boxes[:, 2:] <= np.add(labels.size, EDGE_TOLERANCE)).all()
-    if fit_stated and (height, width) == size and (orientation := _orientation(image)) in (5, 6, 7, 8):
+    if fit_stated and (height, width) == size and swaps_sides(orientation := _orientation(image)):
         labels.report(
             "labels not upright", None, f"{sizes} once its EXIF turns it; the boxes were turned too"
         )
-        turned = boxes[:, [1, 0, 3, 2]]
-        if orientation in (6, 7):
-            turned[:, [0, 2]] = size[0] - turned[:, [2, 0]]
-        if orientation in (7, 8):
-            turned[:, [1, 3]] = size[1] - turned[:, [3, 1]]
-        return turned
+        return upright_boxes(boxes, size, orientation)
     if fit_stated and (centres(boxes) > size).any():
         labels.report("wrong size", None, f"{sizes}: was it resized or turned after labelling?", "fatal")
     else:

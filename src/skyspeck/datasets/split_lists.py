@@ -7,7 +7,8 @@ from functools import cache, partial
 from pathlib import Path
 
 from skyspeck.datasets.dataset import Problem
-from skyspeck.datasets.formats.labels import quoted, read_lines
+from skyspeck.datasets.formats.files import read_lines
+from skyspeck.datasets.formats.labels import quoted
 from skyspeck.datasets.formats.yolo import Description
 from skyspeck.datasets.naming import SPLITS, ImageNames, folded, path_parts, shared_depth, split_named
 

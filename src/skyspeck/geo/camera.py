@@ -9,7 +9,8 @@ import numpy as np
 
 from skyspeck.core.boxes import centres, sizes
 from skyspeck.geo.overrides import NO_OVERRIDES, Overrides
-from skyspeck.media.lens import Lens, to_sensor
+from skyspeck.media.lens import Lens
+from skyspeck.media.orientation import to_sensor
 from skyspeck.media.plane import Plane
 from skyspeck.media.pose import LOWEST_HEIGHT, LOWEST_RAY, TILT_ERROR, TOO_LOW, NoPosition, Pose
 from skyspeck.media.resizing import Size

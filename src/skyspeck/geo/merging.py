@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from skyspeck.core.card import Card
+from skyspeck.core.detections import sharing_a_place
 from skyspeck.geo.sightings import Sightings
 
 NEIGHBOURS = 12
@@ -24,12 +25,7 @@ class Objects:
 
 def merge(seen: Sightings, card: Card) -> Objects:
     """Whole sightings go first, as they place an object well; those cut by an edge join where they can."""
-    apart = np.zeros((len(card.classes),) * 2, bool)  # such as a rider and a motorbike
-    for names in card.overlapping:
-        if set(names) <= set(card.classes):
-            first, second = map(card.classes.index, names)
-            apart[first, second] = apart[second, first] = True
-
+    apart = sharing_a_place(card.classes, card.overlapping)
     labels = np.arange(len(seen))
     for with_cut, across_groups in ((False, False), (False, False), (True, False), (True, True)):
         if len(best := _summarise(seen, labels).best) < 2:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from skyspeck.core.errors import SkyspeckError, require_extra
 from skyspeck.media.lens import Lens
-from skyspeck.media.pose import Pose
+from skyspeck.media.pose import YAW_ERROR, Pose
 
 if TYPE_CHECKING:
     from skyspeck.geo.terrain import Terrain
@@ -52,6 +52,8 @@ class Overrides:
         }
         if pose.height is None and pose.altitude is not None and self.takeoff is not None:
             given.setdefault("height", pose.altitude - self.takeoff)
+        if self.yaw is not None:
+            given["yaw_error"] = YAW_ERROR
         return replace(pose, lens=Lens.from_fov(self.fov) if self.fov else pose.lens, **given)
 
 

@@ -1,24 +1,22 @@
 """A terrain model: a raster of ground elevations, read by window."""
 
-import warnings
 from functools import lru_cache
 from pathlib import Path
 from threading import Lock
 
 import numpy as np
-import rasterio
-from rasterio.errors import RasterioError
 from rasterio.warp import transform
 from rasterio.windows import Window
 from scipy.ndimage import map_coordinates
 
 from skyspeck.core.errors import SkyspeckError
-from skyspeck.media.plane import Plane
+from skyspeck.media.geotiff import naming_faults, open_geotiff
+from skyspeck.media.plane import METRES_A_FOOT, Plane
 from skyspeck.media.pose import LOWEST_HEIGHT, NoPosition, Pose
-from skyspeck.media.srt import METRES_A_FOOT
 
 LARGEST_READ = 2048  # cells a side; a larger window is read at reduced resolution
 MARCH_STEPS = (256, 16)  # samples along a line of sight, then within the step where it met the ground
+ON_EARTH = (-990, 9000)  # metres; other values mark holes, such as a -9999 that the file does not declare
 RAYS_AT_ONCE = 4096
 # A barometer drifts with the weather, and RTK counts from the ellipsoid where most models use sea level.
 ALTITUDE_ERROR = 20.0  # metres, a standard deviation
@@ -28,12 +26,9 @@ TAKEOFF_SLACK = 10.0  # metres by which a take-off point may lie outside the mod
 class Terrain:
     def __init__(self, path: Path) -> None:
         self.path, self._lock = path, Lock()
-        try:
-            with warnings.catch_warnings(action="ignore"):  # of a missing georeference, refused below
-                self._raster = rasterio.open(path, driver="GTiff")  # other formats can name a URL
-        except RasterioError as error:
-            raise SkyspeckError(f"{path} is not a readable terrain model: {error}") from error
-        crs = self._raster.crs
+        with naming_faults(path, "terrain model"):
+            self._raster = open_geotiff(path)
+            crs = self._raster.crs
         if not crs or not (crs.is_projected or crs.is_geographic) or self._raster.count > 2:
             raise SkyspeckError(f"{path} is no terrain model: that is one band of elevations, with a CRS")
         whole = self._read(Window(0, 0, self._raster.width, self._raster.height))
@@ -123,15 +118,13 @@ class Terrain:
         """Elevations in metres, NaN for nodata."""
         raster = self._raster
         shape = min(window.height, LARGEST_READ), min(window.width, LARGEST_READ)
-        try:
-            with self._lock:
-                cells = raster.read(1, window=window, out_shape=shape, masked=True, out_dtype="float32")
-        except RasterioError as error:
-            raise SkyspeckError(f"{self.path} is not a readable terrain model: {error}") from error
+        with self._lock, naming_faults(self.path, "terrain model"):
+            cells = raster.read(1, window=window, out_shape=shape, masked=True, out_dtype="float32")
         in_feet = any(unit in (raster.units[0] or "").lower() for unit in ("ft", "foot", "feet"))
-        return (cells.filled(np.nan) * raster.scales[0] + raster.offsets[0]) * (
+        metres = (cells.filled(np.nan) * raster.scales[0] + raster.offsets[0]) * (
             METRES_A_FOOT if in_feet else 1
         )
+        return np.where((metres > ON_EARTH[0]) & (metres < ON_EARTH[1]), metres, np.nan)
 
 
 def open_terrain(path: Path) -> Terrain:

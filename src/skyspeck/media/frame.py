@@ -19,6 +19,7 @@ from skyspeck.media.resizing import Size, Window, halve_toward, resample, resize
 ImageLike = str | os.PathLike[str] | Image.Image | np.ndarray
 
 GEO_TAGS = frozenset({33550, 33922, 34264, 34735, 42113})  # scale, tie points, matrix, keys, nodata
+WORLD_FILES = (".tfw", ".tifw", ".tiffw", ".wld")  # GDAL takes a georeference from these, and from .aux.xml
 RASTER_PIXELS = 120_000_000  # a larger TIFF is read by window
 TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")  # classic and BigTIFF, in either byte order
 
@@ -139,12 +140,13 @@ def is_raster(image: ImageLike) -> bool:
     with tiff.open("rb") as file:
         if file.read(4) not in TIFF_SIGNATURES:
             return False
+    sidecars = (f"{tiff.suffix}.aux.xml", *WORLD_FILES, *map(str.upper, WORLD_FILES))
     try:
         with open_photo(tiff) as header:
             tags = getattr(header, "tag_v2", {})
             return (
                 not GEO_TAGS.isdisjoint(tags)
-                or tiff.with_suffix(".tfw").exists()
+                or any(tiff.with_suffix(suffix).exists() for suffix in sidecars)
                 or header.width * header.height > RASTER_PIXELS
                 or tags.get(ExifTags.Base.SamplesPerPixel, 1) > len(header.getbands())
                 or (

@@ -5,22 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from skyspeck.media.orientation import to_sensor
 from skyspeck.media.resizing import Size
 
 FILM_DIAGONAL = math.hypot(36, 24)  # millimetres; equivalent focal lengths keep the diagonal's angle
 UNDISTORTION_STEPS = 40
-
-# For each EXIF orientation, the matrix that takes offsets in the upright image to offsets on the sensor.
-_TO_SENSOR = {
-    1: ((1, 0), (0, 1)),
-    2: ((-1, 0), (0, 1)),
-    3: ((-1, 0), (0, -1)),
-    4: ((1, 0), (0, -1)),
-    5: ((0, 1), (1, 0)),
-    6: ((0, 1), (-1, 0)),
-    7: ((0, -1), (-1, 0)),
-    8: ((0, -1), (1, 0)),
-}
 
 
 @dataclass(frozen=True)
@@ -70,7 +59,3 @@ class Lens:
         tangential = np.array([p2, p1])
         gain = 1 + r2 * (k1 + r2 * (k2 + r2 * k3)) + 2 * (directions @ tangential)[:, None]
         return directions * gain + r2 * tangential
-
-
-def to_sensor(orientation: int) -> np.ndarray:
-    return np.array(_TO_SENSOR.get(orientation, _TO_SENSOR[1]), float)

@@ -16,6 +16,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.core.files import atomic_path
 from skyspeck.media.contrast import Contrast
+from skyspeck.media.orientation import swaps_sides, upright_pixels
 from skyspeck.media.resizing import reduction_for, resize, scaled_size
 from skyspeck.media.resizing import rescale as rescale
 
@@ -27,17 +28,6 @@ MAX_PIXELS = 500_000_000  # DOTA reaches 20,000 pixels a side
 if Image.MAX_IMAGE_PIXELS:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 warnings.filterwarnings("ignore", module=r"PIL\.(Tiff|Jpeg)ImagePlugin")  # damaged metadata, sound pixels
-
-# EXIF orientation: whether to swap the axes, and then how to flip (OpenCV's code).
-TURNS = {
-    2: (False, 1),
-    3: (False, -1),
-    4: (False, 0),
-    5: (True, None),
-    6: (True, 1),
-    7: (True, -1),
-    8: (True, 0),
-}
 
 
 def photo_size(path: Path) -> tuple[int, int]:
@@ -84,7 +74,7 @@ def open_photo(path: Path) -> Iterator[Image.Image]:
 
 
 def upright_size(image: Image.Image) -> tuple[int, int]:
-    return (image.height, image.width) if _orientation(image) > 4 else image.size
+    return (image.height, image.width) if swaps_sides(_orientation(image)) else image.size
 
 
 def decode(image: Image.Image, scale: float = 1.0) -> np.ndarray:
@@ -95,11 +85,7 @@ def decode(image: Image.Image, scale: float = 1.0) -> np.ndarray:
         pixels = _deep_colour(image)
     if pixels is None:
         pixels = _any_mode(image)
-    if orientation not in TURNS:
-        return pixels
-    swap, flip = TURNS[orientation]
-    pixels = cv2.transpose(pixels) if swap else pixels
-    return pixels if flip is None else cv2.flip(pixels, flip)
+    return upright_pixels(pixels, orientation)
 
 
 def as_rgb(samples: np.ndarray) -> np.ndarray:
@@ -115,8 +101,7 @@ def _orientation(image: Image.Image) -> int:
     """The turn still to be made. Pillow itself turns a TIFF, and would decode a PNG to look for a tag."""
     if image.format == "TIFF" or (image.format == "PNG" and "exif" not in image.info):
         return 1
-    orientation = image.getexif().get(ExifTags.Base.Orientation)
-    return orientation if orientation in TURNS else 1
+    return image.getexif().get(ExifTags.Base.Orientation, 1)
 
 
 def _undecoded_bytes(image: Image.Image) -> bytes | None:

@@ -13,8 +13,10 @@ from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
 
 from skyspeck.media.lens import Lens
+from skyspeck.media.orientation import swaps_sides
 from skyspeck.media.photo import open_photo
-from skyspeck.media.pose import NoPosition, Pose, gimbal_angles, gps_fix, number, wrapped
+from skyspeck.media.plane import wrapped
+from skyspeck.media.pose import NoPosition, Pose, gimbal_angles, gps_fix, number
 from skyspeck.media.resizing import Size
 from skyspeck.media.xmp import xmp_properties
 
@@ -25,9 +27,9 @@ RTK_ERROR = 0.1  # metres, with the offsets of antenna and shutter
 AIRCRAFT_YAW_ERROR = 6.0  # degrees, where the aircraft's heading stands for the camera's
 # The Mini family's gimbal cannot pan. It points where the aircraft does, and its yaw is written as 0.
 FIXED_YAW_CAMERAS = ("FC7203", "FC7303", "FC7503", "FC7703")
-# This viewer turns a photo's pixels, keeps the gimbal's angles, and signs the XMP. It makes no other edit.
-# After a quarter turn the shape no longer fits the tags; after a half turn the signature is the only sign.
+# This viewer saves a photo only to turn its pixels. It signs the XMP, and keeps the gimbal's angles.
 TURNING_TOOL = "Windows Photo Viewer"
+TURNED_YAW_ERROR = 60.0  # degrees: `error_m` then reaches to where a spot lies if the photo was turned back
 ONE_INCH_WIDTH = 5472  # DJI's 3:2 sensor, which also writes 16:9 at this width and 4:3 at the next
 ONE_INCH_CROPS = (ONE_INCH_WIDTH, 4864)
 
@@ -66,19 +68,36 @@ def image_pose(image: Image.Image) -> Pose:
         lens=_lens(_stored_size(image, main), exif, xmp),
         orientation=int(number(main.get(Base.Orientation), 8) or 1),
     )
-    if not yaw and str(main.get(Base.Model)).startswith(FIXED_YAW_CAMERAS):
+    silent_gimbal = yaw == pitch == roll == 0  # as a Mini 2 may write, wherever its camera points
+    if silent_gimbal:
+        pose = replace(pose, pitch=None)
+    if silent_gimbal or (not yaw and str(main.get(Base.Model)).startswith(FIXED_YAW_CAMERAS)):
         pose = replace(pose, yaw=number(xmp.get("FlightYawDegree"), 720), yaw_error=AIRCRAFT_YAW_ERROR)
-    if TURNING_TOOL in xmp.get("CreatorTool", "") and pose.yaw is not None and (pose.tilt or 0) < 10:
-        _warn_of_turned_photos()
-        pose = replace(pose, yaw=wrapped(pose.yaw + 180), pitch=pitch and -180 - pitch, roll=-roll)
+    if TURNING_TOOL in xmp.get("CreatorTool", "") and pose.orientation == 1:
+        pose = _turned(pose, image.size)
     if xmp.get("RtkFlag") == RTK_FIXED:
         pose = replace(pose, gps_error=RTK_ERROR)
     return pose
 
 
+def _turned(pose: Pose, size: Size) -> Pose:
+    """The pose of a photo whose pixels were turned by an angle that nothing records."""
+    if size[1] > size[0]:  # a quarter turn, either way
+        return replace(pose, yaw=None)
+    if pose.yaw is None or pose.pitch is None or (pose.tilt or 0) >= 10:  # nobody puts a horizon on its head
+        return pose
+    _warn_of_turned_photos()
+    yaw, pitch = wrapped(pose.yaw + 180), -180 - pose.pitch
+    return replace(pose, yaw=yaw, pitch=pitch, roll=-pose.roll, yaw_error=TURNED_YAW_ERROR)
+
+
 @functools.cache
 def _warn_of_turned_photos() -> None:
-    log.warning("photos that %s saved are taken to have been turned upside down in it", TURNING_TOOL)
+    log.warning(
+        "photos that %s saved were probably turned upside down: they are placed so, and error_m allows for "
+        "the other way",
+        TURNING_TOOL,
+    )
 
 
 def _exif_blocks(image: Image.Image) -> tuple[Tags, Tags, Tags]:
@@ -93,7 +112,7 @@ def _exif_blocks(image: Image.Image) -> tuple[Tags, Tags, Tags]:
 
 def _stored_size(image: Image.Image, main: Tags) -> Size:
     """Pillow gives a TIFF's size upright, and every other format's as stored."""
-    turned = image.format == "TIFF" and main.get(Base.Orientation) in (5, 6, 7, 8)
+    turned = image.format == "TIFF" and swaps_sides(main.get(Base.Orientation, 1))
     return (image.height, image.width) if turned else image.size
 
 

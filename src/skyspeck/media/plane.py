@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from skyspeck.core.boxes import Array
+
+METRES_A_FOOT = 0.3048
 EQUATORIAL_RADIUS = 6378137.0  # WGS 84
 ECCENTRICITY_SQUARED = 6.69437999014e-3
 
@@ -24,12 +27,13 @@ class Plane:
 
     def metres(self, lonlat: np.ndarray) -> np.ndarray:
         """Longitude and latitude `[..., 2]` to east and north."""
-        return _wrapped(lonlat - np.array([self.lon, self.lat])) * self.metres_a_degree
+        return wrapped(lonlat - np.array([self.lon, self.lat])) * self.metres_a_degree
 
     def lonlat(self, metres: np.ndarray) -> np.ndarray:
         """East and north `[..., 2]` to longitude and latitude."""
-        return _wrapped(metres / self.metres_a_degree + [self.lon, self.lat])
+        return wrapped(metres / self.metres_a_degree + [self.lon, self.lat])
 
 
-def _wrapped(degrees: np.ndarray) -> np.ndarray:
-    return degrees - 360 * np.round(degrees / 360)
+def wrapped(degrees: Array) -> Array:
+    """The same angle, from -180 up to 180."""
+    return (degrees + 180) % 360 - 180

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.media.lens import Lens
+from skyspeck.media.plane import wrapped
 from skyspeck.media.resizing import Size
 
 LOWEST_RAY = 10.0  # degrees under the horizon; there one degree of pitch moves a spot by half the height
@@ -97,8 +98,3 @@ def gimbal_angles(yaw: object, pitch: object, roll: object) -> tuple[float | Non
     if slope is not None and slope < -80:  # the gimbal has swung just past straight down
         slope = -180 - slope
     return None if heading is None else wrapped(heading + 180), slope, wrapped(bank + 180)
-
-
-def wrapped(degrees: float) -> float:
-    """The same angle, from -180 up to 180."""
-    return (degrees + 180) % 360 - 180

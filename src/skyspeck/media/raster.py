@@ -4,7 +4,6 @@ import functools
 import itertools
 import math
 import threading
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,23 +11,18 @@ from pathlib import Path
 import cv2
 import numpy as np
 import rasterio
-from rasterio._err import CPLE_BaseError
 from rasterio.enums import ColorInterp, MaskFlags, Resampling
-from rasterio.errors import CRSError, NotGeoreferencedWarning, RasterioError
 
-from skyspeck.core.errors import SkyspeckError
 from skyspeck.media.contrast import Contrast
 from skyspeck.media.frame import Frame, Patch
 from skyspeck.media.georeference import Georeference
+from skyspeck.media.geotiff import naming_faults, open_geotiff, pixel_bytes
 from skyspeck.media.resizing import Size, Window, halved, reduction_for, resample
 
-MAX_SIDE = 1_000_000
-MAX_BLOCK_BYTES = 2**30  # GDAL unpacks a tile or a strip whole
 CACHE_BYTES = (64 * 2**20, 320 * 2**20)  # least and most; GDAL's default is a twentieth of the machine's
 WINDOW_ROWS = 2560  # that a row of windows spans, with the blocks that it cuts
+NODATA_ROUNDING = 2e-6  # relative; -3.40282e38 stands for the lowest float32
 CONTRAST_SPOTS, SPOT_SIDE = 64, 256
-
-warnings.filterwarnings("ignore", category=NotGeoreferencedWarning, module="rasterio")
 
 
 class Raster(Frame):
@@ -39,22 +33,15 @@ class Raster(Frame):
         self._lock = threading.Lock()
         self._cache_bytes = CACHE_BYTES[0]
         with self._reading():
-            # The driver is named because other formats under this suffix could point GDAL at the network.
-            self._file = rasterio.open(path.resolve(), driver="GTiff")
+            self._file = open_geotiff(path)
             self._read_header()
 
     def _read_header(self) -> None:
-        file, path = self._file, self.path
+        file = self._file
         self.width, self.height = file.width, file.height
         self._block_height, self._block_width = file.block_shapes[0]
-        if "complex" in file.dtypes[0]:
-            raise SkyspeckError(f"{path} holds complex numbers, not a picture")
-        pixel_bytes = file.count * np.dtype(file.dtypes[0]).itemsize
-        if max(file.shape) > MAX_SIDE or math.prod(file.block_shapes[0]) * pixel_bytes > MAX_BLOCK_BYTES:
-            limits = f"{MAX_SIDE:,} pixels a side and {MAX_BLOCK_BYTES >> 30} GB in one tile or strip"
-            raise SkyspeckError(f"{path} is too large: a raster may have {limits}")
         # With a row of windows in the cache, no block is unpacked twice. Each window needs all its strips.
-        row_bytes = self.width * pixel_bytes
+        row_bytes = self.width * pixel_bytes(file)
         if self._block_width >= self.width:
             self.rows_at_once = int(0.6 * CACHE_BYTES[1] / row_bytes)
             self._cache_bytes = CACHE_BYTES[1]
@@ -108,12 +95,8 @@ class Raster(Frame):
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
-        try:
-            with self._lock, rasterio.Env(GDAL_CACHEMAX=self._cache_bytes, PROJ_NETWORK="OFF"):
-                yield
-        except (RasterioError, CPLE_BaseError, CRSError) as error:
-            cause = " ".join(str(error.__cause__ or error).split())
-            raise SkyspeckError(f"{self.path} is not a readable raster: {cause}") from error
+        with self._lock, naming_faults(self.path, "raster"), rasterio.Env(GDAL_CACHEMAX=self._cache_bytes):
+            yield
 
     def _samples(self, window: Window, reduction: int = 1) -> tuple[np.ndarray | None, np.ndarray | None]:
         """The picture's bands `[bands, H, W]`, and where they hold data, as `Patch.valid` does."""
@@ -131,11 +114,15 @@ class Raster(Frame):
             valid = self._file.read(self._alpha, **options) > 0
         elif self._has_mask:
             valid = self._file.read_masks(self._bands[0], **options) > 0
+        nodata = self._file.nodata
         if samples.dtype.kind == "f":
-            valid &= np.isfinite(samples).any(axis=0)
-        if (nodata := self._file.nodata) is not None:
-            with np.errstate(over="ignore"):
-                valid &= (samples != (int(nodata) if samples.dtype == np.uint8 else nodata)).any(axis=0)
+            is_data = np.isfinite(samples)
+            if nodata is not None:  # a file states it in decimals, often rounded; GDAL allows for that too
+                with np.errstate(over="ignore", invalid="ignore"):
+                    is_data &= ~np.isclose(samples, nodata, rtol=NODATA_ROUNDING, atol=0)
+            valid &= is_data.any(axis=0)
+        elif nodata is not None:
+            valid &= (samples != (int(nodata) if nodata.is_integer() else nodata)).any(axis=0)
         return samples, None if valid.all() else valid.view(np.uint8)
 
     def _is_stored(self, window: Window) -> bool:

@@ -4,12 +4,12 @@ import math
 import re
 
 from skyspeck.media.lens import Lens
+from skyspeck.media.plane import METRES_A_FOOT
 from skyspeck.media.pose import GPS_ERROR, Pose, gimbal_angles, gps_fix, number
 
 MAX_CUE_LENGTH = 4000  # characters; the longest dialect writes about 600
 VIDEO_FOCAL_ERROR = 0.06  # video modes crop the sensor by amounts that the telemetry leaves out
 METRES_A_DEGREE = 111_000
-METRES_A_FOOT = 0.3048
 
 _NUMBER = r"[-+]?\d{1,9}(?:\.\d{1,15})?"
 # "[rel_alt: 1.3 abs_alt: 132.8]", "BAROMETER:0.3M", "H 85.80m", "H=1.5m"

@@ -8,7 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from skyspeck.core.errors import SkyspeckError
-from skyspeck.media.pose import Pose, wrapped
+from skyspeck.media.plane import wrapped
+from skyspeck.media.pose import Pose
 from skyspeck.media.srt import cue_pose
 
 MAX_BYTES = 256 << 20  # over three hours at 60 cues a second
@@ -79,7 +80,7 @@ def _embedded_cues(video: Path) -> list[tuple[float, str]]:
     import av
 
     try:
-        with av.open(str(video)) as container:
+        with av.open(video) as container:
             if not container.streams.subtitles:
                 return []
             track = container.streams.subtitles[0]

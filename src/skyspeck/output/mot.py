@@ -10,7 +10,6 @@ from skyspeck.core.boxes import sizes
 from skyspeck.core.detections import Detections
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.core.files import atomic_path
-from skyspeck.datasets.dataset import class_positions
 from skyspeck.datasets.formats import visdrone
 
 
@@ -20,10 +19,7 @@ def class_numbers(form: str, classes: tuple[str, ...]) -> np.ndarray:
         return np.full(len(classes), -1)  # MOTChallenge results have no class
     if form != "visdrone":
         raise SkyspeckError(f"--format for tracks is mot or visdrone, not {form}")
-    numbers = class_positions(classes, visdrone.CLASSES) + 1
-    if not numbers.any():
-        raise SkyspeckError(f"--format visdrone has no number for any of {', '.join(classes)}")
-    return numbers
+    return visdrone.class_numbers(classes)
 
 
 @contextmanager

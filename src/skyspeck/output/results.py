@@ -8,9 +8,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from skyspeck.core.detections import Detections
-from skyspeck.core.errors import SkyspeckError
 from skyspeck.core.files import staged
-from skyspeck.datasets.dataset import class_positions
 from skyspeck.datasets.formats import visdrone
 from skyspeck.output.labels.coco import JsonList, coco_index
 from skyspeck.output.labels.folder import bare_stems, write_text
@@ -53,7 +51,7 @@ def _coco(folder: Path, classes: Sequence[str], names: Sequence[str]) -> Iterato
 
 @contextmanager
 def _visdrone(folder: Path, classes: Sequence[str], names: Sequence[str]) -> Iterator[Write]:
-    numbers = class_positions(classes, visdrone.CLASSES) + 1
+    numbers = visdrone.class_numbers(classes)
     if foreign := [name for name, number in zip(classes, numbers, strict=True) if not number]:
         log.warning("the visdrone format has no class for %s; left out there", ", ".join(foreign))
     file_name = _text_files(names)
@@ -88,10 +86,8 @@ RESULT_FORMATS = tuple(_WRITERS)
 
 def check_result_format(format: str, classes: Sequence[str]) -> None:
     """Refuses a format that could hold none of the model's classes."""
-    if format == "visdrone" and (class_positions(classes, visdrone.CLASSES) < 0).all():
-        raise SkyspeckError(
-            f"the model has none of the visdrone format's classes: {', '.join(visdrone.CLASSES)}"
-        )
+    if format == "visdrone":
+        visdrone.class_numbers(classes)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Detections as CSV, written frame by frame."""
 
 import itertools
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,17 +15,19 @@ from skyspeck.core.files import atomic_path
 COLUMNS = ("source", "frame", "x1", "y1", "x2", "y2", "score", "class")
 GROUND_COLUMNS = ("lon", "lat", "error_m")
 DECIMALS = {"lon": 8, "lat": 8, "error_m": 2}  # 1e-8 degrees is a millimetre
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+# Where a spreadsheet may see a formula begin: at the start, or past a mark on which it may split the row.
+_FORMULA = r"""(?:\A|(?<=[;\t\r\n])){}(?=['" ]*[=+\-@])|\A{}(?=[' ]*[\t\r\n])"""
+_BARE, _MARKED = (re.compile(_FORMULA.format(mark, mark)) for mark in ("", "'"))
 
 
 def text_cell(text: str) -> str:
     """Text that a spreadsheet will not run as a formula: an apostrophe goes before any that it would."""
-    return "'" + text if text.lstrip("' ").startswith(FORMULA_STARTS) else text
+    return _BARE.sub("'", text)
 
 
 def plain_text(cell: str) -> str:
     """The text that `text_cell` was given."""
-    return cell[1:] if cell.startswith("'") and cell.lstrip("' ").startswith(FORMULA_STARTS) else cell
+    return _MARKED.sub("", cell)
 
 
 class Table:

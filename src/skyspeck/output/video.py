@@ -44,8 +44,8 @@ class _Encoder:
         if height % 2 or width % 2:  # 4:2:0 colour needs even sides
             pixels = np.pad(pixels, ((0, height % 2), (0, width % 2), (0, 0)), mode="edge")
         stream = self._stream = self._stream or self._start(pixels.shape[1], pixels.shape[0])
-        if pixels.shape[:2] != (stream.height, stream.width):
-            pixels = np.array(ImageOps.pad(Image.fromarray(pixels), (stream.width, stream.height)))
+        if pixels.shape[1::-1] != (size := (stream.codec_context.width, stream.codec_context.height)):
+            pixels = np.array(ImageOps.pad(Image.fromarray(pixels), size))
         frame = self._converter.reformat(
             av.VideoFrame.from_ndarray(pixels, format="rgb24"),
             format="yuv420p",
@@ -63,11 +63,11 @@ class _Encoder:
 
     def _start(self, width: int, height: int) -> av.VideoStream:
         scratch = self._files.enter_context(atomic_path(self._path))
-        self._container = self._files.enter_context(av.open(str(scratch.absolute()), "w"))
+        self._container = self._files.enter_context(av.open(scratch, "w"))
         stream = self._container.add_stream("libx264", rate=self._rate, options=QUALITY)
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
         codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"
         codec.time_base = stream.time_base = TICK
         codec.colorspace = codec.color_primaries = codec.color_trc = BT709
         codec.color_range = ColorRange.MPEG

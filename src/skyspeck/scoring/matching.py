@@ -49,10 +49,9 @@ def overlapping(
     return Pairs(inner_rows, outer_rows, overlaps).take(np.flatnonzero(overlaps >= LEAST_OVERLAP))
 
 
-def by_preference(pairs: Pairs, last_resort: np.ndarray | None = None) -> Pairs:
+def by_preference(pairs: Pairs) -> Pairs:
     """Each detection's pairs together, the best overlap first; a tie goes to the later label."""
-    pairs = pairs.take(np.lexsort((-pairs.labels, -pairs.overlaps, pairs.detections)))
-    return pairs if last_resort is None else postponing(pairs, last_resort)
+    return pairs.take(np.lexsort((-pairs.labels, -pairs.overlaps, pairs.detections)))
 
 
 def postponing(pairs: Pairs, last_resort: np.ndarray) -> Pairs:

@@ -85,7 +85,8 @@ def score(
         raise SkyspeckError("there are no images to score")
     contest = stage(dataset, detections, protocol_named(protocol), as_ordered)
     found = contest.found
-    rows = [np.flatnonzero(found.class_ids == class_id) for class_id in range(len(dataset.classes))]
+    counts = np.bincount(found.class_ids, minlength=len(dataset.classes))
+    rows = np.split(np.argsort(found.class_ids, kind="stable"), counts.cumsum())[:-1]
     whole = _tally(contest, rows, (0, np.inf))
     best = best_threshold(found.scores[whole.judged], whole.correct[whole.judged], whole.objects.sum())
     if threshold is None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from skyspeck.core.boxes import centres, sizes
 from skyspeck.datasets.dataset import Sample
-from skyspeck.media.photo import read_photo
+from skyspeck.datasets.images import read_image
 from skyspeck.runtime.runner import PAD_VALUE
 from skyspeck.tracking.camera import carry, shift_by
 
@@ -58,7 +58,7 @@ class Ground:
         self.ignored = laid([sample.ignored for sample in samples])
         self.class_ids = np.concatenate([sample.class_ids for sample in samples])
         self.difficult = np.concatenate([sample.difficult for sample in samples])
-        self._still = lru_cache(4)(lambda index: read_photo(samples[index].image, scales[index]))
+        self._still = lru_cache(4)(lambda index: read_image(samples[index].image, scales[index]))
 
     def photograph(self, camera: Camera) -> np.ndarray:
         """The RGB frame that a camera takes."""

@@ -53,7 +53,7 @@ def identify(ground: Ground, camera: Camera, found: Detections) -> tuple[np.ndar
     visible = whole[rows].clip(0, np.tile(camera.size, 2))
     pairs = overlapping(found.boxes, found.class_ids, visible, ground.class_ids[rows], iou)
     no_crowds = np.zeros(len(rows), bool)
-    taken = match(by_preference(pairs, no_crowds), LEAST_OVERLAP, no_crowds, len(found))
+    taken = match(by_preference(pairs), LEAST_OVERLAP, no_crowds, len(found))
     excused = (
         coverage(found.boxes[taken < 0, None], camera.sees(ground.ignored)[None]).sum(1) >= LEAST_OVERLAP
     )

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from skyspeck.core.boxes import centres, iou, sizes
-from skyspeck.core.detections import Detections
+from skyspeck.core.detections import Detections, sharing_a_place
 from skyspeck.core.suppression import points_in_boxes
 from skyspeck.tracking.association import associate
 from skyspeck.tracking.consensus import motion_of_boxes
@@ -58,10 +58,7 @@ class Tracker:
         self.classes, self.threshold = classes, threshold
         self.objects: dict[int, tuple[int, int]] = {}  # by serial: the id and voted class of all so far
         self._totals = np.zeros(len(classes), np.int64)
-        self._apart = np.zeros((len(classes), len(classes)), bool)
-        for pair in overlapping:
-            first, second = map(classes.index, pair)
-            self._apart[first, second] = self._apart[second, first] = True
+        self._apart = sharing_a_place(classes, overlapping)
         self._tracks = Tracks.born(
             np.zeros(0, np.int64), np.zeros((0, 4)), np.zeros((0, 4), bool), len(classes)
         )

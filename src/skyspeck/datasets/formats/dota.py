@@ -3,13 +3,14 @@
 import itertools
 from pathlib import Path
 
-from skyspeck.datasets.formats.labels import Label, Labels, bounds, flag, numbers, quoted, read_lines
+from skyspeck.datasets.formats.files import read_lines
+from skyspeck.datasets.formats.labels import Label, Labels, bounds, flag, numbers, quoted
 
 HEADERS = ("imagesource", "gsd", "acquisition")
 
 
 def read_dota(path: Path) -> Labels:
-    return Labels(path).extend(read_lines(path), _label)
+    return Labels(path).parsed(read_lines(path), _label)
 
 
 def _label(line: str) -> Label | None:

@@ -1,25 +1,19 @@
-"""What one image's labels say, and the reading that all formats share."""
+"""What one image's labels say, and the values that all formats share."""
 
-import gc
-import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+import itertools
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
-from skyspeck.core.errors import SkyspeckError
 from skyspeck.datasets.dataset import Problem
 
 Row = TypeVar("Row")
-Place = int | str | None  # a line, or words such as "annotation 7" where the format has no useful lines
 
-MEGABYTE = 1 << 20
-LABEL_FILE_LIMIT = 32 * MEGABYTE  # one image's labels; DOTA's largest are about 1 MB
-INDEX_FILE_LIMIT = 1024 * MEGABYTE  # a whole data set's; COCO's own is 450 MB
 NUMBER_LIMIT = 1e9
+MOST_FAULTS = 100  # unreadable labels that are listed for one file
 
 IGNORED = "ignored region"
 UNSCORED = "\0others"  # no file can spell this name
@@ -29,91 +23,80 @@ class Label(NamedTuple):
     box: Sequence[float]  # xyxy
     name: str
     difficult: bool = False
-    crowd: bool = False
     score: float | None = None
+
+
+class Rows(NamedTuple):
+    """Labels or results as columns: there may be millions."""
+
+    boxes: np.ndarray  # [N, 4] xyxy
+    names: np.ndarray  # [N] of str objects: the classes
+    scores: np.ndarray  # [N] NaN where the file gives none
+    difficult: np.ndarray  # [N] bool
+    crowd: np.ndarray  # [N] bool
+    places: np.ndarray  # [N] the line of each, or its number where the format has no useful lines
+
+    @classmethod
+    def of(cls, boxes: Any, names: Sequence[str], scores: Any, **others: Any) -> "Rows":
+        def column(name: str, kind: type) -> np.ndarray:
+            return np.array(others[name], kind) if name in others else np.zeros(len(names), kind)
+
+        return cls(
+            np.asarray(boxes, float).reshape(-1, 4),
+            np.fromiter(names, object, len(names)),
+            np.asarray(scores, float),
+            column("difficult", bool),
+            column("crowd", bool),
+            column("places", int),
+        )
+
+    def take(self, rows: np.ndarray | slice) -> "Rows":
+        return Rows(*(column[rows] for column in self))
+
+    def grouped(self, keys: Sequence[str]) -> dict[str, "Rows"]:
+        """The rows of each key, in their order."""
+        numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
+        groups = np.fromiter(map(numbers.__getitem__, keys), np.int64, len(keys))
+        ordered, ends = self.take(np.argsort(groups, kind="stable")), np.bincount(groups).cumsum().tolist()
+        spans = itertools.starmap(slice, itertools.pairwise([0, *ends]))
+        return dict(zip(numbers, map(ordered.take, spans), strict=True))
+
+
+NO_ROWS = Rows.of([], [], [])
 
 
 @dataclass
 class Labels:
     file: Path
-    rows: list[Label] = field(default_factory=list)
-    places: list[Place] = field(default_factory=list)
+    rows: Rows = NO_ROWS
     problems: list[Problem] = field(default_factory=list)
     size: Sequence[float] | None = None  # width and height, where the file states them
     fractions: bool = False  # boxes are fractions of the image's sides
     image_id: int | str | None = None
+    counted_in: str = ""  # what the rows' places count, where that is not lines
 
-    def extend(self, rows: Iterable[tuple[Place, Row]], parse: Callable[[Row], Label | None]) -> "Labels":
-        """Adds each row's label. A row on which `parse` raises ValueError becomes a fatal problem."""
+    def parsed(self, rows: Iterable[tuple[int, Row]], parse: Callable[[Row], Label | None]) -> "Labels":
+        """Takes each row's label. A row on which `parse` raises ValueError becomes a fatal problem."""
+        labels = []
         for place, row in rows:
             try:
                 if label := parse(row):
-                    self.rows.append(label)
-                    self.places.append(place)
+                    labels.append((*label, place))
             except ValueError as error:
                 self.report("unreadable label", place, str(error), "fatal")
+                if len(self.problems) == MOST_FAULTS:
+                    break
+        if labels:
+            boxes, names, difficult, scores, places = zip(*labels, strict=True)
+            self.rows = Rows.of(boxes, names, scores, difficult=difficult, places=places)
         return self
 
-    def boxes(self) -> np.ndarray:
-        return np.array([row.box for row in self.rows], float).reshape(-1, 4)
-
     def report(
-        self, kind: str, place: Place, detail: str, effect: Literal["noted", "lost", "fatal"] = "noted"
+        self, kind: str, place: int | None, detail: str, effect: Literal["noted", "lost", "fatal"] = "noted"
     ) -> None:
-        line, detail = (None, f"{place}: {detail}") if isinstance(place, str) else (place, detail)
-        self.problems.append(Problem(kind, self.file, line, detail, effect))
-
-
-class UnreadableFile(SkyspeckError):
-    def __init__(self, file: Path, line: int | None, cause: str) -> None:
-        self.problem = Problem("unreadable file", file, line, " ".join(cause.split()), "fatal")
-        super().__init__(str(self.problem))
-
-
-@contextmanager
-def uncollected() -> Iterator[None]:
-    """Parsing makes millions of small objects and no cycles; looking for cycles would double its time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
-
-
-def read_bytes(path: Path, limit: int = LABEL_FILE_LIMIT) -> bytes:
-    try:
-        if path.stat().st_size > limit:
-            raise UnreadableFile(path, None, f"it is over the limit of {limit // MEGABYTE} MB")
-        return path.read_bytes()
-    except OSError as error:
-        raise UnreadableFile(path, None, error.strerror or str(error)) from error
-
-
-def read_text(path: Path, limit: int = LABEL_FILE_LIMIT) -> str:
-    try:
-        return read_bytes(path, limit).decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise UnreadableFile(path, line, "it is not UTF-8 text: save it again as UTF-8") from error
-
-
-def read_lines(path: Path, comments: bool = True, limit: int = LABEL_FILE_LIMIT) -> list[tuple[int, str]]:
-    """Each line that holds something, stripped, with its number."""
-    lines = enumerate(map(str.strip, read_text(path, limit).splitlines()), start=1)
-    return [(number, line) for number, line in lines if line and not (comments and line[:2] in ("#", "# "))]
-
-
-def read_json(path: Path) -> Any:
-    try:
-        return json.loads(read_bytes(path, INDEX_FILE_LIMIT))
-    except json.JSONDecodeError as error:
-        raise UnreadableFile(path, error.lineno, f"not JSON at column {error.colno}: {error.msg}") from error
-    except UnicodeDecodeError as error:
-        raise UnreadableFile(path, None, "it is not UTF-8 text: save it again as UTF-8") from error
-    except (ValueError, RecursionError) as error:
-        raise UnreadableFile(path, None, f"not usable JSON: {error}") from error
+        if self.counted_in and place is not None:
+            place, detail = None, f"{self.counted_in} {place}: {detail}"
+        self.problems.append(Problem(kind, self.file, place, detail, effect))
 
 
 def numbers(fields: Sequence[Any]) -> list[float]:

@@ -4,7 +4,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from skyspeck.datasets.formats.labels import UnreadableFile, read_bytes
+from skyspeck.datasets.formats.files import UnreadableFile, read_bytes
 
 NESTING_LIMIT = 32
 

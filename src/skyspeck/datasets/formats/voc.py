@@ -4,16 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from skyspeck.datasets.formats.labels import (
-    Label,
-    Labels,
-    UnreadableFile,
-    bounds,
-    flag,
-    numbers,
-    quoted,
-    read_lines,
-)
+from skyspeck.datasets.formats.files import UnreadableFile, read_lines
+from skyspeck.datasets.formats.labels import Label, Labels, bounds, flag, numbers, quoted
 from skyspeck.datasets.formats.markup import read_xml
 
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
@@ -26,7 +18,7 @@ def read_voc(path: Path) -> Labels:
     # An <object> inside an <object> is a part of it, such as a hand.
     objects = [*root.findall("object"), *root.findall("objects/object")]
     labels = Labels(path, size=_size(root.find("size"), ("width", "height")))
-    return labels.extend(((lines[each], each) for each in objects), _voc_label)
+    return labels.parsed(((lines[each], each) for each in objects), _voc_label)
 
 
 def read_hrsc(path: Path) -> Labels:
@@ -34,7 +26,7 @@ def read_hrsc(path: Path) -> Labels:
     if root.tag != "hrsc_image":
         raise UnreadableFile(path, lines[root], f"expected <HRSC_Image>, not <{root.tag}>")
     labels = Labels(path, size=_size(root, ("img_sizewidth", "img_sizeheight")))
-    return labels.extend(((lines[each], each) for each in root.iter("hrsc_object")), _hrsc_label)
+    return labels.parsed(((lines[each], each) for each in root.iter("hrsc_object")), _hrsc_label)
 
 
 def read_rsod(path: Path) -> Labels:
@@ -42,7 +34,7 @@ def read_rsod(path: Path) -> Labels:
     return (
         read_voc(path)
         if path.suffix.lower() == ".xml"
-        else Labels(path).extend(read_lines(path), _rsod_label)
+        else Labels(path).parsed(read_lines(path), _rsod_label)
     )
 
 

@@ -7,17 +7,8 @@ from typing import Any
 
 import yaml
 
-from skyspeck.datasets.formats.labels import (
-    MEGABYTE,
-    Label,
-    Labels,
-    UnreadableFile,
-    bounds,
-    numbers,
-    quoted,
-    read_bytes,
-    read_lines,
-)
+from skyspeck.datasets.formats.files import MEGABYTE, UnreadableFile, read_bytes, read_lines
+from skyspeck.datasets.formats.labels import Label, Labels, bounds, numbers, quoted
 from skyspeck.datasets.naming import split_named
 
 YAML_SUFFIXES = (".yaml", ".yml")
@@ -38,7 +29,7 @@ class Description:
 
 
 def read_yolo(path: Path, description: Description) -> Labels:
-    return Labels(path, fractions=True).extend(read_lines(path), lambda line: _label(line, description))
+    return Labels(path, fractions=True).parsed(read_lines(path), lambda line: _label(line, description))
 
 
 def _label(line: str, description: Description) -> Label:
@@ -76,7 +67,11 @@ def find_description(folders: Iterable[Path]) -> Description:
             continue
         files.sort(key=lambda file: (file.suffix.lower() not in YAML_SUFFIXES, file.stem.lower() != "data"))
         for file in files:
-            if file.suffix.lower() not in YAML_SUFFIXES or _mentions_names(file):
+            if (
+                file.suffix.lower() not in YAML_SUFFIXES
+                or file.stem.lower() == "data"
+                or _mentions_names(file)
+            ):
                 description = read_description(file)
                 if description.names:
                     return description
@@ -105,7 +100,8 @@ def read_description(path: Path) -> Description:
 
 
 def _mentions_names(path: Path) -> bool:
-    return path.stat().st_size <= MEGABYTE and b"names" in read_bytes(path).replace(b"\0", b"").lower()
+    """Folders above the data may hold any YAML, whose faults are not the data's."""
+    return path.stat().st_size <= MEGABYTE and b"names" in read_bytes(path).lower()
 
 
 def _names(names: Any) -> dict[float, str]:

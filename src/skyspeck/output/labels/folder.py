@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from skyspeck.core.files import output_folder
-from skyspeck.core.files import staged as staged
 from skyspeck.datasets.naming import folded, home_of
 
 log = logging.getLogger(__name__)
@@ -26,7 +25,7 @@ def bare_stems(names: Sequence[str]) -> dict[str, str]:
 def folder_apart(
     data: Path, out: str | Path | None, job: str, results: tuple[str, ...], overwrite: bool
 ) -> Path | None:
-    """The folder for a report on `data`; None if that is the default and would lie inside the data."""
+    """The folder for a report on `data`; None if the default would lie inside the data."""
     folder = output_folder(out, job, results, overwrite)
     home = data if data.is_dir() else home_of(data.absolute().parent)
     if out is None and data.exists() and folder.resolve().is_relative_to(home.resolve()):

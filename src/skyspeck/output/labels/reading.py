@@ -9,17 +9,15 @@ import numpy as np
 from skyspeck.core.detections import Detections
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.datasets.dataset import Dataset, Sample
-from skyspeck.datasets.formats.labels import (
-    UNSCORED,
-    quoted,
-    uncollected,
-)
+from skyspeck.datasets.formats.files import uncollected
+from skyspeck.datasets.formats.labels import UNSCORED, quoted
 from skyspeck.datasets.formats.yolo import may_describe
 from skyspeck.datasets.naming import ImageNames
 from skyspeck.datasets.recognise import by_format
 from skyspeck.media.sources import files_under
-from skyspeck.output.labels.result_tables import coco, table
-from skyspeck.output.labels.result_texts import CLASS_FILE, Named, per_class, per_image
+from skyspeck.output.labels.result_coco import coco
+from skyspeck.output.labels.result_table import table
+from skyspeck.output.labels.result_texts import CLASS_FILE, Named, per_class, per_image, refuse_faults
 from skyspeck.output.results import COCO_RESULTS, YOLO_SCORED
 
 log = logging.getLogger(__name__)
@@ -51,6 +49,7 @@ def read_results(path: Path, dataset: Dataset) -> Results:
         named = table(whole[0]) if whole[0].suffix.lower() == ".csv" else coco(whole[0], dataset)
     else:
         raise SkyspeckError(f"{path} holds {'several' if whole else 'no'} result files: expected {KNOWN}")
+    refuse_faults(problem for labels in named.values() for problem in labels.problems)
     return Results(_detections(path, named, dataset), "visdrone" in formats and not class_files)
 
 
@@ -71,19 +70,18 @@ def _detections(path: Path, named: Named, dataset: Dataset) -> list[Detections]:
         log.warning(
             "%d of %d images have no results; their objects count as missed", absent, len(dataset.samples)
         )
-    ids = {
-        name: index for index, name in enumerate(sorted({n for each in named.values() for n in each.names}))
-    }
+    used = set().union(*(each.rows.names for each in named.values()))
+    ids = {name: index for index, name in enumerate(sorted(used))}
     classes = tuple("others" if name == UNSCORED else name for name in ids)
-    if any(np.isnan(each.scores).any() for each in named.values()):
+    if any(np.isnan(each.rows.scores).any() for each in named.values()):
         log.warning("rows of %s have no score and count as certain, which lowers AP", path)
 
     def detections(sample: Sample) -> Detections:
         if sample.image not in rows:
             return Detections.empty(classes)
-        boxes, scores, names, fractions = named[rows[sample.image]]
-        boxes = boxes * ([sample.width, sample.height] * 2) if fractions else boxes
-        class_ids = np.fromiter(map(ids.__getitem__, names), np.int64)
-        return Detections(boxes, np.nan_to_num(scores, nan=1), class_ids, classes)
+        own = named[rows[sample.image]]
+        boxes = own.rows.boxes * ([sample.width, sample.height] * 2) if own.fractions else own.rows.boxes
+        class_ids = np.fromiter(map(ids.__getitem__, own.rows.names), np.int64, len(boxes))
+        return Detections(boxes, np.where(np.isnan(own.rows.scores), 1, own.rows.scores), class_ids, classes)
 
     return list(map(detections, dataset.samples))

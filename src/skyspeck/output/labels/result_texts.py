@@ -2,24 +2,16 @@
 
 import logging
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from skyspeck.core.errors import SkyspeckError
-from skyspeck.datasets.dataset import Dataset
-from skyspeck.datasets.formats.labels import (
-    INDEX_FILE_LIMIT,
-    Label,
-    Labels,
-    bounds,
-    numbers,
-    quoted,
-    read_lines,
-)
+from skyspeck.datasets.dataset import Dataset, Problem
+from skyspeck.datasets.formats.files import INDEX_FILE_LIMIT, read_lines
+from skyspeck.datasets.formats.labels import Label, Labels, Rows, bounds, numbers, quoted
 from skyspeck.datasets.formats.visdrone import read_visdrone
 from skyspeck.datasets.formats.yolo import Description, find_description, read_yolo
 
@@ -28,23 +20,16 @@ log = logging.getLogger(__name__)
 CLASS_FILE = re.compile(r"(?:task[12]|comp\d_det_[a-z]+)_(.+)", re.IGNORECASE)  # DOTA's and VOC's submissions
 
 
-class Rows(NamedTuple):
-    """One image's results, as columns: there may be millions of rows in all."""
-
-    boxes: np.ndarray  # [N, 4] xyxy
-    scores: np.ndarray  # [N] NaN where the file gives none
-    names: Sequence[str]  # [N] classes
-    fractions: bool = False  # boxes are fractions of the image's sides
-
-    @classmethod
-    def of(cls, labels: Labels) -> "Rows":
-        if labels.problems:
-            raise SkyspeckError(str(labels.problems[0]))
-        scores = np.array([row.score for row in labels.rows], float)
-        return cls(labels.boxes(), scores, [row.name for row in labels.rows], labels.fractions)
+Named = dict[str, Labels]  # by the name that the results give the image
 
 
-Named = dict[str, Rows]  # by the name that the results give the image
+def by_image(path: Path, images: Sequence[str], rows: Rows) -> Named:
+    return {image: Labels(path, own) for image, own in rows.grouped(images).items()}
+
+
+def refuse_faults(problems: Iterable[Problem]) -> None:
+    if fault := next((problem for problem in problems if problem.effect == "fatal"), None):
+        raise SkyspeckError(str(fault))
 
 
 def per_image(path: Path, formats: dict[str | None, list[Path]], dataset: Dataset) -> Named:
@@ -64,25 +49,25 @@ def per_image(path: Path, formats: dict[str | None, list[Path]], dataset: Datase
     files = files + [file for file in formats.get(None, []) if file.stem in stems]
     if not files:
         raise SkyspeckError(f"no file in {path} is a result for these images")
-    return {file.relative_to(folder).with_suffix("").as_posix(): Rows.of(read(file)) for file in files}
+    return {file.relative_to(folder).with_suffix("").as_posix(): read(file) for file in files}
 
 
 def per_class(files: list[Path]) -> Named:
     """Rows of `image score` and then a box or four corners, in one file for each class."""
-    named: dict[str, Labels] = {}
+    images, parts = [], []
     for file in files:
-        parse = partial(_class_file_label, name=CLASS_FILE.sub(r"\1", file.stem))
-        for number, line in read_lines(file, limit=INDEX_FILE_LIMIT):
-            fields = line.split()
-            labels = named.get(fields[0]) or named.setdefault(fields[0], Labels(file))
-            labels.file = file
-            labels.extend([(number, fields)], parse)
-    return {image: Rows.of(labels) for image, labels in named.items()}
+        lines = read_lines(file, limit=INDEX_FILE_LIMIT)
+        labels = Labels(file).parsed(lines, partial(_class_file_label, name=CLASS_FILE.sub(r"\1", file.stem)))
+        refuse_faults(labels.problems)
+        images += [line.split(maxsplit=1)[0] for _, line in lines]
+        parts.append(labels.rows)
+    return by_image(files[0].parent, images, Rows(*map(np.concatenate, zip(*parts, strict=True))))
 
 
-def _class_file_label(fields: list[str], name: str) -> Label:
+def _class_file_label(line: str, name: str) -> Label:
+    fields = line.split()
     if len(fields) not in (6, 10):
-        raise ValueError(f"expected image score xmin ymin xmax ymax, not {quoted(' '.join(fields))}")
+        raise ValueError(f"expected image score xmin ymin xmax ymax, not {quoted(line)}")
     score, *points = numbers(fields[1:])
     return Label(bounds(points), name, score=score)
 

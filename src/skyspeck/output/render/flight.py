@@ -11,8 +11,8 @@ from skyspeck.core.detections import Detections
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.geo.camera import Camera
 from skyspeck.media.lens import Lens
-from skyspeck.media.plane import Plane
-from skyspeck.media.pose import Pose, wrapped
+from skyspeck.media.plane import Plane, wrapped
+from skyspeck.media.pose import Pose
 from skyspeck.output.render.props import blend, laid_on
 from skyspeck.output.render.scene import Scene, build_scene
 

@@ -52,8 +52,9 @@ class Review {
   }
 
   csv() {
-    // The apostrophe keeps a spreadsheet from running a name as a formula.
-    const text = (value) => `"${value.replace(/^(?=[' ]*[=+\-@\t\r\n])/, "'").replaceAll('"', '""')}"`;
+    // The apostrophe keeps a spreadsheet from running a name as a formula, as in table.py.
+    const formula = /(?:^|(?<=[;\t\r\n]))(?=['" ]*[=+\-@])|^(?=[' ]*[\t\r\n])/g;
+    const text = (value) => `"${value.replace(formula, "'").replaceAll('"', '""')}"`;
     const cell = (value) => (typeof value === "string" ? text(value) : value);
     const rows = this.kept.map((object) => this.fields.map((name) => cell(object[name])));
     return [this.fields, ...rows].map((row) => `${row.join(",")}\n`).join("");
