@@ -83,6 +83,13 @@ def test_loader_processes_give_the_same_batches(squares):
 
 
 def test_no_colour_strength_changes_nothing():
-    pixels = torch.randint(256, (2, 4, 5, 3), dtype=torch.uint8)
+    pixels = torch.randint(256, (2, 8, 5, 3), dtype=torch.uint8)
     tints = torch.from_numpy(random_tints(2, 0, 0, np.random.default_rng(0)))
     torch.testing.assert_close(tinted(pixels, tints), pixels.permute(0, 3, 1, 2).float(), atol=1e-3, rtol=0)
+
+
+def test_each_image_gets_its_own_tint():
+    pixels = torch.randint(256, (3, 8, 5, 3), dtype=torch.uint8)
+    tints = random_tints(3, 1, 0.5, np.random.default_rng(0))
+    expected = np.einsum("bij,byxj->biyx", tints[..., :3], pixels) + tints[..., 3, None, None]
+    np.testing.assert_allclose(tinted(pixels, torch.from_numpy(tints)), expected.clip(0, 255), atol=1e-3)

@@ -7,6 +7,7 @@ from torch import Tensor
 # To brightness and two colour differences.
 YIQ = np.array([[0.299, 0.587, 0.114], [0.596, -0.274, -0.322], [0.211, -0.523, 0.312]])
 MID_GREY = 114
+ROW_PIXELS = 8  # tinted at once by a block-diagonal matrix: rows of three numbers are too short to vectorise
 
 
 def random_tints(count: int, strength: float, any_hue: float, rng: np.random.Generator) -> np.ndarray:
@@ -28,5 +29,7 @@ def random_tints(count: int, strength: float, any_hue: float, rng: np.random.Gen
 
 def tinted(pixels: Tensor, tints: Tensor) -> Tensor:
     """uint8 `[B, H, W, 3]` to float `[B, 3, H, W]`, laid out channels last."""
-    rows = torch.baddbmm(tints[:, None, :, 3], pixels.flatten(1, 2).float(), tints[:, :, :3].mT)
+    blocks = torch.kron(torch.eye(ROW_PIXELS, device=tints.device), tints[:, :, :3].mT.contiguous())
+    offsets = tints[:, None, :, 3].repeat(1, 1, ROW_PIXELS)
+    rows = torch.baddbmm(offsets, pixels.view(len(pixels), -1, 3 * ROW_PIXELS).float(), blocks)
     return rows.clamp_(0, 255).view(pixels.shape).permute(0, 3, 1, 2)
