@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from skyspeck.jobs.compare import compare as compare
     from skyspeck.jobs.convert import convert as convert
     from skyspeck.jobs.detect import detect as detect
+    from skyspeck.jobs.draw import draw as draw
     from skyspeck.jobs.evaluate import evaluate as evaluate
     from skyspeck.jobs.export import export as export
     from skyspeck.jobs.info import info as info
@@ -36,7 +37,9 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 
-_JOBS = "ablate check compare convert detect evaluate export info locate missed sample survey track train"
+_JOBS = (
+    "ablate check compare convert detect draw evaluate export info locate missed sample survey track train"
+)
 _HOMES = {
     "Detections": "core.detections",
     "Detector": "detection.detector",

@@ -181,6 +181,14 @@ def test_a_video_without_telemetry_is_refused(survey, ground, tmp_path):
         survey(video)
 
 
+def test_telemetry_may_be_named_for_one_video(survey, ground, tmp_path):
+    video = film(tmp_path / "DJI_0001.MP4", ground, [(0, y, 0) for y in range(-4, 4, 2)])
+    srt = video.with_suffix(".SRT").rename(tmp_path / "flight log.srt")
+    with pytest.raises(SkyspeckError, match="one video, but the sources hold 0"):
+        survey(fly(tmp_path / "card", ground, THREE[:1]), srt=srt)
+    assert survey(video, srt=srt).counts.total() > 0
+
+
 def test_the_command_on_the_example_flight(cli, tmp_path):
     example = Path(__file__).parents[2] / "examples" / "flight"
     outcome = cli("survey", example, tmp_path / "missing", "--device", "cpu")

@@ -2,7 +2,10 @@ import csv
 import gc
 import json
 import signal
+import subprocess
+import sys
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -119,9 +122,12 @@ def test_telemetry_beside_the_video_gives_ground_positions(cli, tmp_path):
     ("options", "cause"),
     [
         (["--format", "coco"], "mot or visdrone"),
-        (["--format", "visdrone"], "no number"),
+        (["--format", "visdrone"], "visdrone"),
         (["--classes", "boat"], "no class 'boat'"),
         (["--seconds", 0], "above 0"),
+        (["--interval", -1], "from 0 up"),
+        (["--start", 60], "ends at 0.7 s"),
+        (["camera:0"], "tracked alone"),
         (["--srt", "gone.srt"], "does not exist"),
     ],
 )
@@ -135,6 +141,55 @@ def test_results_are_replaced_only_when_asked(cli, tmp_path, parked):
     (tmp_path / "tracks.csv").write_text("mine")
     assert cli("track", parked, "--out", ".").status == 2 and (tmp_path / "tracks.csv").read_text() == "mine"
     assert cli("track", parked, "--out", ".", "--scale", 1, "--overwrite").status == 0 and rows_of(tmp_path)
+
+
+def test_an_excerpt_keeps_the_videos_own_frames_and_times(tmp_path, parked):
+    result = skyspeck.track(parked, scale=1, out=tmp_path / "out", start=0.2, interval=0.1, draw=True)
+    rows = rows_of(result.folder)
+    assert [(int(row["frame"]), float(row["time"])) for row in rows] == [(3 * k, k / 10) for k in range(2, 7)]
+    assert [frame.time for frame in open_video(result.folder / "tracks.mp4")] == pytest.approx(
+        np.arange(5) / 10
+    )
+
+
+def test_a_card_gives_its_videos_and_each_object_a_number_of_its_own(cli, tmp_path):
+    for folder, boxes in (("100MEDIA", [BOX]), ("101MEDIA", [BOX, (10, 10, 30, 30)])):
+        (tmp_path / "DCIM" / folder).mkdir(parents=True)
+        write_clip(tmp_path / "DCIM" / folder / "DJI_0001.mp4", [scene(320, 192, boxes)] * 5)
+        Image.fromarray(scene(320, 192, boxes)).save(tmp_path / "DCIM" / folder / "DJI_0002.JPG")
+    (tmp_path / "DCIM/100MEDIA/DJI_0000.mp4").touch()
+    status, stdout, stderr = cli("track", "DCIM", "--scale", 1, "--out", "out", "--draw", "--format", "mot")
+    assert status == 1 and "DJI_0000.mp4 cannot be opened" in stderr and stdout.split()[-2:] == ["all", "3"]
+    numbered = {(Path(row["source"]).parent.name, row["track"]) for row in rows_of(tmp_path / "out")}
+    assert numbered == {("100MEDIA", "1"), ("101MEDIA", "2"), ("101MEDIA", "3")}
+    assert len(list(tmp_path.glob("out/tracks/*/*.mp4"))) == len(list(tmp_path.glob("out/mot/*/*.txt"))) == 2
+
+
+def test_a_benchmarks_folder_gives_a_file_for_each_sequence(tmp_path):
+    for name in ("uav01", "uav02"):
+        (tmp_path / "sequences" / name).mkdir(parents=True)
+        for index in range(4):
+            Image.fromarray(scene(320, 192, [BOX])).save(tmp_path / "sequences" / name / f"{index}.png")
+    result = skyspeck.track(tmp_path / "sequences", scale=1, out=tmp_path / "out", format="mot")
+    assert sorted(path.name for path in (result.folder / "mot").iterdir()) == ["uav01.txt", "uav02.txt"]
+    assert list(result.sources.values()) == [{"red": 1}] * 2
+
+
+KILLED = """
+import os, sys, skyspeck
+from support.blobs import BlobRunner
+die = lambda task, done, total: done == 10 and os._exit(9)
+skyspeck.track(sys.argv[1], model=BlobRunner(), scale=1, out=sys.argv[2], draw=True, progress=die)
+"""
+
+
+def test_a_killed_run_leaves_its_rows_so_far_and_they_are_not_overwritten(cli, tmp_path, parked):
+    out = tmp_path / "out"
+    subprocess.run([sys.executable, "-c", KILLED, parked, out], cwd=Path(__file__).parents[1], check=False)
+    assert [path.name for path in out.glob("[!.]*")] == ["tracks.unfinished.csv"]
+    with (out / "tracks.unfinished.csv").open() as file:
+        assert [int(row["frame"]) for row in csv.DictReader(file)] == list(range(2, 10))
+    assert "--overwrite" in cli("track", parked, "--out", out).stderr
 
 
 def test_memory_is_flat_over_ten_times_the_length(tmp_path):

@@ -42,9 +42,10 @@ def write_clip(
     if options is None:
         options = {"movflags": "faststart"} if path.suffix == ".mp4" else {}
     with av.open(str(path), "w", container_options=options) as container:
-        stream = container.add_stream(
-            codec, rate=rate, options={"crf": "10", "preset": "veryfast", "g": "10"}
-        )
+        quality = {"crf": "10", "preset": "veryfast", "g": "10"} if codec.startswith("libx") else {}
+        if codec == "libx265":  # it stores some frames after a key frame that are shown before it
+            quality["x265-params"] = "log-level=none:pools=none:b-adapt=0:bframes=3"
+        stream = container.add_stream(codec, rate=rate, options=quality)
         tick = stream.codec_context.time_base = 1 / Fraction(rate) if times is None else Fraction(1, 1000)
         stream.codec_context.thread_count = 1
         if rotation:

@@ -2,7 +2,9 @@
 
 import importlib
 import logging
+import signal
 import sys
+import traceback
 from typing import Annotated
 
 import typer
@@ -45,18 +47,34 @@ def main() -> None:
     logger = logging.getLogger("skyspeck")
     logger.handlers, logger.propagate = [MessageHandler()], False
     logger.setLevel(logging.INFO)
+    # A scheduler's SIGTERM is taken for Ctrl-C, so that scratch files are cleared away.
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         status = app(sys.argv[1:] or ["--help"], prog_name="skyspeck", standalone_mode=False)
-    except (SkyspeckError, typer.TyperException, OSError) as error:
-        print_message(f"error: {_cause(error)}", style="red")
+    except Exception as error:
+        if not (cause := _cause(error)):
+            raise
+        print_message(f"error: {cause}", style="red")
         status = 2
+    finally:
+        signal.signal(signal.SIGTERM, usual)
     sys.exit(status)
 
 
-def _cause(error: Exception) -> str:
+def _cause(error: Exception) -> str | None:
+    """One line for what a user can mend; None for a fault of ours, which keeps its traceback."""
     if isinstance(error, typer.TyperException):  # a mistake in the call
         context = getattr(error, "ctx", None)
         return f"{error.format_message()} (see {context.command_path if context else 'skyspeck'} --help)"
+    if isinstance(error, MemoryError):
+        return "out of memory"
+    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+    importing = [frame.f_globals["__name__"] for frame in frames if frame.f_code.co_name == "<module>"]
+    if importing and (package := importing[-1].partition(".")[0]) != "skyspeck":
+        # Such as a torchvision built for another torch, or an OpenCV that needs a display's libraries.
+        return (
+            f"{package} is installed but does not load, so install it again: {' '.join(str(error).split())}"
+        )
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    return str(error)
+    return str(error) if isinstance(error, SkyspeckError | OSError) else None

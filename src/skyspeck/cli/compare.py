@@ -10,11 +10,11 @@ from skyspeck.cli.console import messages, progress_bar, results
 
 
 def command(
-    first: Annotated[str, Argument(help="The model on the left: a bundled model, a file or a run's folder.")],
-    second: Annotated[str, Argument(help="The model on the right.")],
-    sources: Annotated[
-        list[Path], Argument(metavar="SOURCE...", help="Photos, GeoTIFFs, or folders of them.")
+    first: Annotated[
+        str, Argument(metavar="A", help="The model on the left: a bundled model, a file or a run's folder.")
     ],
+    second: Annotated[str, Argument(metavar="B", help="The model on the right.")],
+    sources: Annotated[list[Path], Argument(metavar="SOURCE", help="Photos, GeoTIFFs, or folders of them.")],
     out: options.Out = None,
     conf: options.Conf = None,
     classes: options.Classes = None,
@@ -22,7 +22,10 @@ def command(
     device: options.Device = "auto",
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Draw two models' results side by side, with a ring around what only one of them finds."""
+    """Draw two models' results side by side.
+
+    A ring marks what only one of them finds.
+    """
     from skyspeck.jobs.compare import compare
 
     with progress_bar() as progress:

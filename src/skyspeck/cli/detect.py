@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from skyspeck.cli import options, pose_options
-from skyspeck.cli.console import messages, print_counts, progress_bar
+from skyspeck.cli.console import messages, print_counts, print_json, progress_bar
 from skyspeck.cli.video_options import Seconds, Srt, frames_text
 
 FORMAT_HELP = "Also write coco, visdrone, yolo, geojson or gpkg. May be repeated."
@@ -13,7 +13,7 @@ SOURCE_HELP = "Photos, GeoTIFFs, videos, folders of them, streams such as rtsp:/
 
 
 def command(
-    sources: Annotated[list[str], Argument(metavar="SOURCE...", help=SOURCE_HELP)],
+    sources: Annotated[list[str], Argument(metavar="SOURCE", help=SOURCE_HELP)],
     model: options.Model = "aerial",
     out: options.Out = None,
     format: Annotated[list[str] | None, Option(metavar="F", help=FORMAT_HELP)] = None,
@@ -25,6 +25,7 @@ def command(
     cluster: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Ray cluster.")] = None,
     seconds: Seconds = None,
     overwrite: options.Overwrite = False,
+    json: options.Json = False,
     srt: Srt = None,
     height: pose_options.Height = None,
     pitch: pose_options.Pitch = None,
@@ -33,7 +34,7 @@ def command(
     terrain: pose_options.Terrain = None,
     takeoff: pose_options.Takeoff = None,
 ) -> None:
-    """Find the objects in photos, orthomosaics, videos and live streams.
+    """Find the objects in photos, orthomosaics, videos and streams.
 
     Ctrl-C ends a video and keeps its results.
     To go on with an interrupted job, run it again with the same --out.
@@ -63,7 +64,10 @@ def command(
             takeoff=takeoff,
             progress=progress,
         )
-    print_counts(result.counts)
+    if json:
+        print_json(vars(result))
+    else:
+        print_counts(result.counts)
     parts = [f"boxes: {result.counts.total():,}"]
     if result.images:
         parts.append(f"images: {result.images:,}")

@@ -19,13 +19,15 @@ MERGE_HELP = "Count classes as one, such as vehicle=car,van,truck. May be repeat
 
 def command(
     data: options.Data,
-    model: Annotated[str | None, Option(help="A bundled model or a model file. Default: aerial.")] = None,
-    detections: Annotated[Path | None, Option(help=RESULTS_HELP)] = None,
+    model: Annotated[
+        str | None, Option(metavar="M", help="aerial (the default), thermal, a file or a run's folder.")
+    ] = None,
+    detections: Annotated[Path | None, Option(metavar="PATH", help=RESULTS_HELP)] = None,
     protocol: Annotated[
-        str | None, Option(help="visdrone, coco, voc or dota. Default: the data's own.")
+        str | None, Option(metavar="P", help="visdrone, coco, voc or dota. Default: the data's own.")
     ] = None,
     split: Annotated[
-        str | None, Option(help="train, val, test or all. Default: val, if there is one.")
+        str | None, Option(metavar="S", help="train, val, test or all. Default: val, if there is one.")
     ] = None,
     merge: Annotated[list[str] | None, Option(metavar="NAME=A,B", help=MERGE_HELP)] = None,
     classes: Annotated[str | None, Option(metavar="A,B", help="Score only these classes.")] = None,

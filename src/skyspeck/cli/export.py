@@ -14,23 +14,30 @@ if TYPE_CHECKING:
 
 
 def command(
-    model: Annotated[str, Argument(help="A bundled model, a run's folder, a model file or an architecture.")],
+    model: Annotated[
+        str,
+        Argument(metavar="MODEL", help="A bundled model, a run's folder, a model file or an architecture."),
+    ],
     to: Annotated[str, Option(metavar="onnx|openvino|ncnn", help="The format to write.")] = "onnx",
     out: Annotated[
-        Path | None, Option(help="The file, or a folder for it. Default: a new folder under runs/.")
+        Path | None,
+        Option(metavar="PATH", help="The file, or a folder for it. Default: a new folder under runs/."),
     ] = None,
     int8: Annotated[bool, Option("--int8", help="Quantise, for processors. Needs --data.")] = False,
     float16: Annotated[bool, Option("--float16", help="Half precision, for GPUs.")] = False,
     data: Annotated[
-        Path | None, Option(help="Labelled images, on which the export is scored beside the original.")
+        Path | None,
+        Option(metavar="DATA", help="Labelled images, on which the export is scored beside the original."),
     ] = None,
     size: Annotated[
         str | None, Option(metavar="WxH", help="Fix the input's size. Default: any size.")
     ] = None,
-    max_loss: Annotated[float, Option(help="Refuse an export that loses more points of AP on --data.")] = 1.0,
+    max_loss: Annotated[
+        float, Option(metavar="AP", help="Refuse an export that loses more points of AP on --data.")
+    ] = 1.0,
     overwrite: Overwrite = False,
 ) -> None:
-    """Write a model for ONNX, OpenVINO or ncnn, and check it against the original."""
+    """Write a model for ONNX, OpenVINO or ncnn, and check it."""
     from skyspeck.jobs.export import export
 
     with progress_bar() as progress:

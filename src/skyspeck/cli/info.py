@@ -15,15 +15,15 @@ if TYPE_CHECKING:
 
 def command(
     model: Annotated[
-        str, Argument(help="A bundled model, a model file, or an architecture such as yolo11n+dysample+ilff.")
+        str, Argument(metavar="MODEL", help="A bundled model, a file, or an architecture: yolo11n+ilff.")
     ] = "aerial",
-    as_json: options.Json = False,
+    json: options.Json = False,
 ) -> None:
-    """Show a model's parameters and GFLOPs, layer by layer, and its card."""
+    """Show a model's classes, terms of use and cost by layer."""
     from skyspeck.jobs.info import info
 
     about = info(model)
-    if as_json:
+    if json:
         print_json(about.summary())
         return
     rows = (

@@ -11,9 +11,9 @@ from skyspeck.cli.console import print_json, results
 
 
 def command(
-    photo: Annotated[Path, Argument(help="A drone photo or a GeoTIFF.")],
-    x: Annotated[float, Argument(help="Pixels from the left edge.")],
-    y: Annotated[float, Argument(help="Pixels from the top edge.")],
+    photo: Annotated[Path, Argument(metavar="PHOTO", help="A drone photo or a GeoTIFF.")],
+    x: Annotated[float, Argument(metavar="X", help="Pixels from the left edge.")],
+    y: Annotated[float, Argument(metavar="Y", help="Pixels from the top edge.")],
     json: options.Json = False,
     height: pose_options.Height = None,
     pitch: pose_options.Pitch = None,

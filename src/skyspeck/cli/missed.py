@@ -12,22 +12,28 @@ from skyspeck.cli.tables import print_table
 def command(
     data: Data,
     model: Annotated[
-        list[str] | None, Option(help="A bundled model or a file; repeat it to compare. Default: aerial.")
+        list[str] | None,
+        Option(metavar="M", help="A bundled model or a file; repeat it to compare. Default: aerial."),
     ] = None,
     ground_resolution: Annotated[float, Option(metavar="METRES", help="Ground that a pixel covers.")] = 0.05,
-    images: Annotated[int, Option(help="How many stills to fly over, spread evenly through DATA.")] = 10,
-    fps: Annotated[float, Option(help="Frames that the camera takes a second.")] = 30.0,
+    images: Annotated[
+        int, Option(metavar="N", help="How many stills to fly over, spread evenly through DATA.")
+    ] = 10,
+    fps: Annotated[float, Option(metavar="N", help="Frames that the camera takes a second.")] = 30.0,
     latency: Annotated[
         list[float] | None, Option(metavar="MS", help="One for each model. Default: measured here.")
     ] = None,
     slowdown: Annotated[
-        float, Option(help="Multiply each latency, as for a slower computer on board.")
+        float, Option(metavar="X", help="Multiply each latency, as for a slower computer on board.")
     ] = 1.0,
     conf: Conf = None,
     device: Device = "auto",
     json: Json = False,
 ) -> None:
-    """Count the targets that models never find in simulated flights at 5 m/s (MS) and 19 m/s (MF)."""
+    """Count the targets that models miss in simulated flights.
+
+    MS is the share missed at 5 m/s, and MF at 19 m/s.
+    """
     from skyspeck.jobs.missed import missed
 
     with progress_bar() as progress:

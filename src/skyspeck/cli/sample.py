@@ -11,12 +11,12 @@ from skyspeck.cli.console import progress_bar, results
 
 def command(
     out: Annotated[Path, Argument(metavar="DIR", help="Folder for the photos and their ground truth.")],
-    lines: Annotated[int, Option(help="Flight lines.")] = 2,
-    photos: Annotated[int, Option(help="Photos on each line.")] = 3,
-    seed: Annotated[int, Option(help="Another number gives another scene.")] = 0,
+    lines: Annotated[int, Option(metavar="N", help="Flight lines.")] = 2,
+    photos: Annotated[int, Option(metavar="N", help="Photos on each line.")] = 3,
+    seed: Annotated[int, Option(metavar="N", help="Another number gives another scene.")] = 0,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Render a small flight over a made-up car park, to try the other commands on."""
+    """Render a small made-up flight, to try the commands on."""
     from skyspeck.jobs.sample import sample
 
     with progress_bar() as progress:

@@ -6,12 +6,13 @@ from typing import Annotated
 from typer import Argument, Exit
 
 from skyspeck.cli import options, pose_options
-from skyspeck.cli.console import messages, print_counts, progress_bar
+from skyspeck.cli.console import messages, print_counts, print_json, progress_bar
+from skyspeck.cli.video_options import Srt
 
 
 def command(
     sources: Annotated[
-        list[Path], Argument(metavar="SOURCE...", help="Drone photos, videos, GeoTIFFs, or folders of them.")
+        list[Path], Argument(metavar="SOURCE", help="Drone photos, videos, GeoTIFFs, or folders of them.")
     ],
     model: options.Model = "aerial",
     out: options.Out = None,
@@ -20,6 +21,8 @@ def command(
     scale: options.Scale = "auto",
     device: options.Device = "auto",
     overwrite: options.Overwrite = False,
+    json: options.Json = False,
+    srt: Srt = None,
     height: pose_options.Height = None,
     pitch: pose_options.Pitch = None,
     yaw: pose_options.Yaw = None,
@@ -27,7 +30,7 @@ def command(
     terrain: pose_options.Terrain = None,
     takeoff: pose_options.Takeoff = None,
 ) -> None:
-    """Count and map the objects under a flight, each once, with a report to review them in."""
+    """Count and map the objects under a flight, with a report."""
     from skyspeck.jobs.survey import REPORT, survey
 
     with progress_bar() as progress:
@@ -40,6 +43,7 @@ def command(
             scale=scale,
             device=device,
             overwrite=overwrite,
+            srt=srt,
             height=height,
             pitch=pitch,
             yaw=yaw,
@@ -48,7 +52,12 @@ def command(
             takeoff=takeoff,
             progress=progress,
         )
-    print_counts(result.counts)
+    if json:
+        print_json(
+            {key: getattr(result, key) for key in ("folder", "counts", "unconfirmed", "views", "failures")}
+        )
+    else:
+        print_counts(result.counts)
     doubts = f", and {result.unconfirmed:,} unconfirmed" if result.unconfirmed else ""
     messages.print(
         f"objects: {result.counts.total():,}{doubts}; views: {result.views:,}; open {result.folder / REPORT}"

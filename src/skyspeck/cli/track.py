@@ -6,25 +6,29 @@ from typer import Argument, Exit, Option
 
 from skyspeck.cli import options, pose_options
 from skyspeck.cli.console import messages, print_counts, print_json, progress_bar
-from skyspeck.cli.video_options import Seconds, Srt, frames_text
+from skyspeck.cli.tables import print_table
+from skyspeck.cli.video_options import Interval, Seconds, Srt, Start, frames_text
 
-SOURCE_HELP = "A video file, a folder of frames, a stream such as rtsp://HOST/PATH, or camera:0."
+SOURCE_HELP = "Videos, folders of them or of frames; or one stream such as rtsp://HOST/PATH, or camera:0."
 
 
 def command(
-    source: Annotated[str, Argument(metavar="VIDEO|URL", help=SOURCE_HELP)],
+    sources: Annotated[list[str], Argument(metavar="SOURCE", help=SOURCE_HELP)],
     model: options.Model = "aerial",
     out: options.Out = None,
     format: Annotated[list[str] | None, Option(metavar="F", help="Also write mot or visdrone.")] = None,
     conf: Annotated[
-        float | None, Option(min=0, max=1, help="Lowest score that starts a track. Default: the model's own.")
+        float | None,
+        Option(metavar="C", min=0, max=1, help="Lowest score that starts a track. Default: the model's own."),
     ] = None,
     classes: options.Classes = None,
     scale: options.Scale = "auto",
     draw: Annotated[bool, Option("--draw", help="Save a video with boxes, numbers and trails.")] = False,
     device: options.Device = "auto",
-    fps: Annotated[float, Option(help="Frames a second of a folder of frames.")] = 30.0,
+    fps: Annotated[float, Option(metavar="N", help="Frames a second of a folder of frames.")] = 30.0,
+    start: Start = 0.0,
     seconds: Seconds = None,
+    interval: Interval = 0.0,
     overwrite: options.Overwrite = False,
     json: options.Json = False,
     srt: Srt = None,
@@ -35,7 +39,7 @@ def command(
     terrain: pose_options.Terrain = None,
     takeoff: pose_options.Takeoff = None,
 ) -> None:
-    """Follow the objects in a video or a live stream, and count each once.
+    """Follow the objects in videos or a stream, and count each once.
 
     Ctrl-C ends the run and keeps its results.
     """
@@ -43,7 +47,7 @@ def command(
 
     with progress_bar() as progress:
         result = track(
-            source,
+            sources,
             model=model,
             out=out,
             format=format or (),
@@ -53,7 +57,9 @@ def command(
             draw=draw,
             device=device,
             fps=fps,
+            start=start,
             seconds=seconds,
+            interval=interval,
             overwrite=overwrite,
             srt=srt,
             height=height,
@@ -65,7 +71,13 @@ def command(
             progress=progress,
         )
     if json:
-        print_json(result.to_json())
+        print_json(vars(result))
+    elif len(result.sources) > 1:
+        names = [name for name, _ in result.counts.most_common()]
+        rows = (*result.sources.items(), ("all", result.counts))
+        print_table(
+            ("source", *names), ((source, *(counts[name] for name in names)) for source, counts in rows)
+        )
     else:
         print_counts(result.counts)
     frames = frames_text(result.frames, result.dropped)

@@ -13,16 +13,16 @@ import numpy as np
 from skyspeck.core.boxes import centres, iou
 from skyspeck.core.detections import Detections
 from skyspeck.core.errors import SkyspeckError
-from skyspeck.core.files import output_folder
+from skyspeck.core.files import staged
 from skyspeck.core.overlap import behind
 from skyspeck.core.progress import Progress, silent
 from skyspeck.core.suppression import points_in_boxes
 from skyspeck.datasets.dataset import class_positions
 from skyspeck.detection.detector import Detector
-from skyspeck.media.frame import open_frame
+from skyspeck.jobs.draw import fitted
+from skyspeck.jobs.saving import results_folder
 from skyspeck.media.photo import save_photo
 from skyspeck.media.sources import RESULTS_MARK, Source, find_sources
-from skyspeck.output.labels.folder import staged
 from skyspeck.output.side_by_side import Panel, side_by_side
 from skyspeck.output.table import text_cell
 from skyspeck.runtime.runner import Runner
@@ -67,7 +67,6 @@ def compare(
     """Draw both models' boxes on each image, and list the images by how much the models disagree."""
     failures: list[str] = []
     files = find_sources(sources, problems=failures)
-    folder = output_folder(out, "compare", (TABLE, PICTURES), overwrite)
     wanted = classes if classes is None or isinstance(classes, str) else list(classes)
     models = (first, second)
     left, right = (
@@ -78,7 +77,7 @@ def compare(
     for failure in failures:
         logger.warning("%s", failure)
     tallies = []
-    with staged(folder) as scratch:
+    with results_folder(out, "compare", (TABLE, PICTURES), overwrite) as folder, staged(folder) as scratch:
 
         def finish(source: Source, a: Detections, b: Detections) -> None:
             panels = [Panel(titles[0], a, _alone(a, b)), Panel(titles[1], _in_colours_of(a, b), _alone(b, a))]
@@ -127,12 +126,8 @@ def _in_colours_of(first: Detections, second: Detections) -> Detections:
 
 
 def _save_picture(source: Source, panels: list[Panel], folder: Path) -> None:
-    with open_frame(source) as frame:
-        shrink = min(1, LARGEST_PANEL / max(frame.width, frame.height))
-        pixels = frame.read(shrink)
-    shrunk = [
-        panel._replace(found=replace(panel.found, boxes=panel.found.boxes * shrink)) for panel in panels
-    ]
+    pixels, results = fitted(source, [panel.found for panel in panels], LARGEST_PANEL)
+    shrunk = [panel._replace(found=found) for panel, found in zip(panels, results, strict=True)]
     folder.mkdir(parents=True, exist_ok=True)
     (folder / RESULTS_MARK).touch()
     save_photo((folder / source.name).with_suffix(".jpg"), side_by_side(pixels, shrunk))

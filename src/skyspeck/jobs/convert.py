@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skyspeck.core.errors import SkyspeckError
-from skyspeck.core.files import output_folder
+from skyspeck.core.files import output_folder, staged
 from skyspeck.core.progress import Progress, silent
 from skyspeck.datasets.dataset import Problem
 from skyspeck.datasets.load import joined, load_splits
 from skyspeck.datasets.naming import home_of
+from skyspeck.jobs.saving import results_folder
 from skyspeck.media.sources import RESULTS_MARK
 from skyspeck.output.labels.conversion import TARGETS, losses, write_dataset
-from skyspeck.output.labels.folder import staged
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def convert(
     ours = out is not None and (not any(folder.glob("*")) or (folder / RESULTS_MARK).exists())
     if (inside and not ours) or any(old.is_relative_to(new) for old in sources for new in replaced):
         raise SkyspeckError(f"{folder} overlaps the data's own folders: give a new folder as --out")
-    with staged(folder) as scratch:
+    with results_folder(out, "convert", TARGETS[to].results, overwrite) as folder, staged(folder) as scratch:
         write_dataset(scratch, splits, to, progress)
         if inside:  # or the copy would be read as part of the original from now on
             (scratch / RESULTS_MARK).touch()

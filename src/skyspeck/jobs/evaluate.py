@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from skyspeck.core.detections import Detections
 from skyspeck.core.errors import SkyspeckError
+from skyspeck.core.files import local_path, staged
 from skyspeck.core.progress import Progress, silent
 from skyspeck.datasets.classes import (
     Merges,
@@ -21,7 +22,8 @@ from skyspeck.datasets.classes import (
 from skyspeck.datasets.dataset import Dataset, class_positions
 from skyspeck.datasets.images import broken_image
 from skyspeck.datasets.load import load_dataset
-from skyspeck.output.labels.folder import folder_apart, staged, write_text
+from skyspeck.jobs.saving import results_folder, saves_report
+from skyspeck.output.labels.folder import write_text
 from skyspeck.output.labels.reading import read_results
 from skyspeck.output.table import open_table
 from skyspeck.runtime.runner import Runner
@@ -62,13 +64,11 @@ def evaluate(
         raise SkyspeckError("give --model or --detections, not both")
     if detections is not None and (scale, device) != ("auto", "auto"):
         raise SkyspeckError("--scale and --device are for a model; --detections are scored as they are")
-    if out is not None and not save:
-        raise SkyspeckError("give --out or --no-save, not both")
     if protocol is not None:
         protocol_named(protocol)
     merges = parse_merges(merge)
     results = RESULTS if detections is not None else (*RESULTS, TABLE)
-    folder = folder_apart(Path(data), out, "eval", results, overwrite) if save else None
+    save = saves_report(Path(data), save, out, "eval", results, overwrite)
 
     labelled = load_dataset(data, split or "val", progress, insist=split is not None)
     dataset = merge_classes(labelled, merges) if merges else labelled
@@ -78,7 +78,7 @@ def evaluate(
         raise SkyspeckError(f"{data} has no labelled objects to score against")
 
     if detections is not None:
-        found, as_ordered = read_results(Path(detections), labelled)
+        found, as_ordered = read_results(local_path(detections), labelled)
         _compare_classes(found[0].classes, labelled, dataset, merges)
     else:
         from skyspeck.detection.detector import Detector
@@ -89,9 +89,10 @@ def evaluate(
         (dataset, found), as_ordered = _detect(detector, dataset, progress), False
     merged = [merge_detections(each, merges) for each in found] if merges else found
     result = score(dataset, merged, protocol or own_protocol(dataset.format), as_ordered)
-    if folder:
+    if save:
         progress("drawing", 0, None)
-        _save(folder, result, None if detections is not None else found)
+        with results_folder(out, "eval", results, overwrite) as folder:
+            _save(folder, result, None if detections is not None else found)
     return result
 
 

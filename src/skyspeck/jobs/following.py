@@ -15,8 +15,8 @@ from skyspeck.datasets.dataset import chosen_classes
 from skyspeck.detection.choices import chosen_conf
 from skyspeck.detection.detector import Detector
 from skyspeck.geo.overrides import Overrides
-from skyspeck.jobs.watching import Watching, chosen_seconds
-from skyspeck.media.video import VideoFrame, open_video
+from skyspeck.jobs.watching import Watching
+from skyspeck.media.video import Video, VideoFrame
 from skyspeck.runtime.models import open_model
 from skyspeck.runtime.runner import Runner
 from skyspeck.tracking.camera import CameraMotion
@@ -44,37 +44,45 @@ class Step:
     positions: np.ndarray
 
 
-class Following:
-    """One run over one source. Making it checks the options and opens the source."""
+class Follower:
+    """The model and its options, which serve every video of a run. Making it checks them."""
 
     def __init__(
         self,
-        source: str | Path,
         model: str | Path | Runner,
         conf: float | None,
         classes: str | Iterable[str] | None,
         scale: float | str,
         device: str,
-        fps: float,
-        seconds: float | None,
-        srt: str | Path | None,
-        overrides: Overrides,
     ) -> None:
-        limit = chosen_seconds(seconds)
         runner = open_model(model, device) if isinstance(model, str | Path) else model
-        self.classes = runner.card.classes
-        threshold = chosen_conf(conf, runner.card.threshold)
+        self.card = runner.card
+        self.threshold = chosen_conf(conf, self.card.threshold)
         # Every class is tracked and the unwanted are dropped after the vote: a car may pass for a van.
-        self.wanted = chosen_classes(classes, self.classes)
-        self.tracker = Tracker(self.classes, threshold, runner.card.overlapping)
-        detector = Detector(runner, conf=WEAK_SHARE * threshold, scale=scale, runners_up=False)
-        self.video = open_video(source, fps)
-        self._watching = Watching(self.video, detector, limit, srt, overrides)
-        self.telemetry = self._watching.telemetry
+        self.wanted = chosen_classes(classes, self.card.classes)
+        self.detector = Detector(runner, conf=WEAK_SHARE * self.threshold, scale=scale, runners_up=False)
+
+
+class Following:
+    """One pass over one video. Its objects' numbers go on from `last_id`."""
+
+    def __init__(
+        self, follower: Follower, video: Video, srt: str | Path | None, overrides: Overrides, last_id: int = 0
+    ) -> None:
+        self.video, self._wanted, self._last_id = video, follower.wanted, last_id
+        self.classes = follower.card.classes
+        self._tracker = Tracker(self.classes, follower.threshold, follower.card.overlapping)
+        self._watching = Watching(video, follower.detector, srt, overrides)
+        self.located = self._watching.telemetry is not None
 
     def counts(self) -> Counter[str]:
-        counts = self.tracker.counts()
-        return +Counter({self.classes[class_id]: counts[self.classes[class_id]] for class_id in self.wanted})
+        counts, names = self._tracker.counts(), (self.classes[class_id] for class_id in self._wanted)
+        return +Counter({name: counts[name] for name in names})
+
+    def objects(self) -> dict[int, tuple[int, int]]:
+        """The id and class of each wanted object, by its track's serial number."""
+        verdicts = self._tracker.objects.items()
+        return {serial: (self._last_id + id, kind) for serial, (id, kind) in verdicts if kind in self._wanted}
 
     def steps(self, stop: Event | None = None) -> Generator[Step, None, None]:
         camera = CameraMotion()
@@ -83,13 +91,13 @@ class Following:
         detected = detected if self.video.live else ahead(detected)
         with closing(detected):
             for frame, found in detected:
-                sighted = self.tracker.update(found, frame.time, frame.size, camera(frame.pixels))
+                sighted = self._tracker.update(found, frame.time, frame.size, camera(frame.pixels))
                 positions = self._watching.positions(frame, sighted.found.boxes)
-                shown = (sighted.ids > 0) & np.isin(sighted.found.class_ids, self.wanted)
+                shown = (sighted.ids > 0) & np.isin(sighted.found.class_ids, self._wanted)
                 result = TrackedFrame(
                     **vars(frame),
                     found=sighted.found[shown],
-                    ids=sighted.ids[shown],
+                    ids=self._last_id + sighted.ids[shown],
                     positions=positions[shown],
                     counts=self.counts(),
                     motion=sighted.motion,

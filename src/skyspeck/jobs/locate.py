@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from skyspeck.core.errors import SkyspeckError
+from skyspeck.core.files import local_path
 from skyspeck.geo.overrides import Overrides
 from skyspeck.geo.positions import pixel_positions
 from skyspeck.media.frame import is_raster, open_frame
 from skyspeck.media.photo_pose import read_pose
 from skyspeck.media.pose import NoPosition
-from skyspeck.media.sources import local_path
 
 
 @dataclass(frozen=True)

@@ -10,15 +10,17 @@ from pathlib import Path
 import numpy as np
 
 from skyspeck.core.errors import SkyspeckError
-from skyspeck.core.files import output_folder
+from skyspeck.core.files import local_path, output_folder, staged
 from skyspeck.core.progress import Progress, silent
 from skyspeck.detection.detector import Detector
 from skyspeck.geo.overrides import Overrides
 from skyspeck.geo.sites import Site, map_sites
+from skyspeck.jobs.saving import results_folder
 from skyspeck.jobs.survey_views import ViewReader
+from skyspeck.jobs.watching import require_one_video
 from skyspeck.media.photo import PHOTO_SUFFIXES
 from skyspeck.media.sources import find_sources
-from skyspeck.media.video import VIDEO_SUFFIXES
+from skyspeck.media.video import VIDEO_SUFFIXES, is_video
 from skyspeck.output.gis import DEGREE_DECIMALS, gis_writer
 from skyspeck.output.report.page import write_report
 from skyspeck.runtime.runner import Runner
@@ -64,6 +66,7 @@ def survey(
     scale: float | str = "auto",
     device: str = "auto",
     overwrite: bool = False,
+    srt: str | Path | None = None,
     height: float | None = None,
     pitch: float | None = None,
     yaw: float | None = None,
@@ -75,12 +78,13 @@ def survey(
     """Map the objects in photos, videos and GeoTIFFs, in `objects.geojson` and `report.html`."""
     failures: list[str] = []
     files = find_sources(sources, PHOTO_SUFFIXES | VIDEO_SUFFIXES, problems=failures)
+    require_one_video(srt, sum(is_video(file.path) for file in files))
     overrides = Overrides(height, pitch, yaw, fov, terrain, takeoff)
     results = (*OBJECT_FILES, UNCONFIRMED, REPORT)
     output_folder(out, "survey", results, overwrite)  # refuse before the work, not after it
     detector = Detector(model, conf=conf, scale=scale, device=device, classes=classes, runners_up=False)
 
-    reader = ViewReader(detector, overrides, progress)
+    reader = ViewReader(detector, local_path(srt) if srt else None, overrides, progress)
     paths = [file.path for file in files if not (terrain and file.path.resolve() == Path(terrain).resolve())]
     views = reader.read(paths)
     failures += reader.failures
@@ -94,16 +98,17 @@ def survey(
         log.warning("%s", note)
 
     progress("writing the report", 0, None)
-    folder = output_folder(out, "survey", results, overwrite)
     columns = _columns(sites, detector.card.classes)
     confirmed, others = (
         {name: columns[name][rows] for name in (*FIELDS, "lon", "lat")}
         for rows in (columns["confirmed"], ~columns["confirmed"])
     )
-    for name, table in (dict.fromkeys(OBJECT_FILES, confirmed) | {UNCONFIRMED: others}).items():
-        with gis_writer(folder / name, FIELDS) as write:
-            write(np.column_stack([table["lon"], table["lat"]]), table)
-    write_report(folder / REPORT, _title(paths), columns, sites, detector.card, failures + notes)
+    # The files arrive together, so that no report stands beside another run's objects.
+    with results_folder(out, "survey", results, overwrite) as folder, staged(folder) as scratch:
+        for name, table in (dict.fromkeys(OBJECT_FILES, confirmed) | {UNCONFIRMED: others}).items():
+            with gis_writer(scratch / name, FIELDS) as write:
+                write(np.column_stack([table["lon"], table["lat"]]), table)
+        write_report(scratch / REPORT, _title(paths), columns, sites, detector.card, failures + notes)
     return SurveyResult(folder, confirmed, len(others["id"]), len(views), failures)
 
 

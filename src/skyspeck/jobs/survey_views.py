@@ -11,7 +11,7 @@ from skyspeck.detection.detector import Detector
 from skyspeck.detection.parallel import in_threads
 from skyspeck.geo.camera import Camera
 from skyspeck.geo.features import find_features, thumbnail_scale
-from skyspeck.geo.keyframes import keyframes, require_some_position
+from skyspeck.geo.keyframes import LOOK_EVERY, keyframes, require_some_position
 from skyspeck.geo.overrides import Overrides
 from skyspeck.geo.sites import View
 from skyspeck.media.frame import Frame, is_raster, open_frame
@@ -19,19 +19,21 @@ from skyspeck.media.georeference import Georeference
 from skyspeck.media.photo_pose import read_pose
 from skyspeck.media.pose import NoPosition
 from skyspeck.media.telemetry import video_telemetry
-from skyspeck.media.video import DamagedVideo, VideoFrame, is_video, open_video
+from skyspeck.media.video import DamagedVideo, Excerpt, VideoFrame, is_video, open_video
 from skyspeck.output.report.crops import as_jpeg, crops_of
 from skyspeck.runtime.cores import usable_cores
 
 RASTER_THUMBNAIL = 2000  # pixels along the long side
-NO_TELEMETRY = "it has no .SRT file of the same name beside it, and no subtitle track"
+NO_TELEMETRY = "it has no .SRT file of the same name beside it, and no subtitle track (give --srt)"
 
 
 class ViewReader:
     """A source that fails ends nothing: it is recorded in `failures`, with a line that names it."""
 
-    def __init__(self, detector: Detector, overrides: Overrides, progress: Progress) -> None:
-        self.detector, self.overrides, self.progress = detector, overrides, progress
+    def __init__(
+        self, detector: Detector, srt: Path | None, overrides: Overrides, progress: Progress
+    ) -> None:
+        self.detector, self.srt, self.overrides, self.progress = detector, srt, overrides, progress
         self.failures: list[str] = []
         self.notes: list[str] = []
         self._threads = max(2, min(usable_cores(), 8))
@@ -75,15 +77,15 @@ class ViewReader:
             return self._view(path, 0, frame, frame.georeference, self.progress)
 
     def _video(self, path: Path) -> list[View]:
-        video = open_video(path)
-        if not (telemetry := video_telemetry(path)):
+        video = open_video(path, Excerpt(interval=LOOK_EVERY))
+        if not (telemetry := video_telemetry(path, self.srt)):
             raise NoPosition(NO_TELEMETRY)
         require_some_position(telemetry, self.overrides)
 
         def readable() -> Iterator[VideoFrame]:
             try:
-                for frame in frames:
-                    self.progress(path.name, frame.index + 1, video.length)
+                for done, frame in enumerate(frames, 1):
+                    self.progress(path.name, done, video.length)
                     yield frame
             except DamagedVideo as damage:
                 self.failures.append(str(damage))

@@ -1,34 +1,28 @@
-"""Following the objects of a video, and counting each once."""
+"""Following the objects of videos, and counting each once."""
 
 import logging
-import tempfile
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable
-from contextlib import ExitStack, closing
+from collections.abc import Generator, Iterable
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
 
-import numpy as np
-
-from skyspeck.core.errors import require_extra
-from skyspeck.core.files import output_folder
+from skyspeck.core.errors import SkyspeckError, require_extra
 from skyspeck.core.interruption import interruption
 from skyspeck.core.progress import Progress, silent
 from skyspeck.geo.overrides import Overrides
-from skyspeck.jobs.following import Following, TrackedFrame
-from skyspeck.jobs.watching import painter, shortfall
-from skyspeck.media.video import DamagedVideo
+from skyspeck.jobs import track_files as files
+from skyspeck.jobs.following import Follower, Following, TrackedFrame
+from skyspeck.jobs.saving import results_folder
+from skyspeck.jobs.track_sources import find_sequences
+from skyspeck.jobs.watching import require_one_video
+from skyspeck.media.video import Excerpt, open_video
 from skyspeck.media.video.frames import USUAL_RATE
-from skyspeck.output.mot import class_numbers, mot_writer
-from skyspeck.output.table import GROUND_COLUMNS, open_table
-from skyspeck.output.trails import TrailPainter
+from skyspeck.output.mot import class_numbers
 from skyspeck.runtime.runner import Runner
-from skyspeck.tracking.ledger import Ledger
 
 logger = logging.getLogger(__name__)
-
-TABLE, VIDEO = "tracks.csv", "tracks.mp4"
 
 
 @dataclass(frozen=True)
@@ -37,10 +31,8 @@ class TrackResult:
     counts: Counter[str]  # of distinct objects, by class
     frames: int  # that were looked at
     dropped: int  # frames of a live source that were skipped
-    problem: str | None  # why part of a file was not tracked
-
-    def to_json(self) -> dict[str, Any]:
-        return {**vars(self), "folder": str(self.folder)}
+    problem: str | None  # why a source was not tracked to its end; a line for each
+    sources: dict[str, Counter[str]]  # each source's own counts
 
 
 def track_frames(
@@ -52,7 +44,9 @@ def track_frames(
     scale: float | str = "auto",
     device: str = "auto",
     fps: float = USUAL_RATE,
+    start: float = 0.0,
     seconds: float | None = None,
+    interval: float = 0.0,
     srt: str | Path | None = None,
     height: float | None = None,
     pitch: float | None = None,
@@ -66,15 +60,18 @@ def track_frames(
     A live source gives its newest frame whenever the next is asked for. A damaged file gives its readable
     frames and then raises `SkyspeckError`. Nothing is written.
     """
-    overrides = Overrides(height, pitch, yaw, fov, terrain, takeoff)
-    run = Following(source, model, conf, classes, scale, device, fps, seconds, srt, overrides)
-    with closing(run.steps()) as steps:
+    excerpt, overrides = (
+        Excerpt(start, seconds, interval),
+        Overrides(height, pitch, yaw, fov, terrain, takeoff),
+    )
+    follower = Follower(model, conf, classes, scale, device)
+    with closing(Following(follower, open_video(source, excerpt, fps), srt, overrides).steps()) as steps:
         for step in steps:
             yield step.frame
 
 
 def track(
-    source: str | Path,
+    source: str | Path | Iterable[str | Path],
     *,
     model: str | Path | Runner = "aerial",
     out: str | Path | None = None,
@@ -85,7 +82,9 @@ def track(
     draw: bool = False,
     device: str = "auto",
     fps: float = USUAL_RATE,
+    start: float = 0.0,
     seconds: float | None = None,
+    interval: float = 0.0,
     overwrite: bool = False,
     srt: str | Path | None = None,
     height: float | None = None,
@@ -96,56 +95,59 @@ def track(
     takeoff: float | None = None,
     progress: Progress = silent,
 ) -> TrackResult:
-    """Track a source to its end, to `seconds` or to Ctrl-C, and write `tracks.csv` to `out`.
+    """Track each source to its end, to `seconds` or to Ctrl-C, and write `tracks.csv` to `out`.
 
     `draw` adds `tracks.mp4`; `format` adds `mot/NAME.txt` or `visdrone/NAME.txt`.
     """
     if draw:
         require_extra("video", "--draw")
-    overrides = Overrides(height, pitch, yaw, fov, terrain, takeoff)
-    run = Following(source, model, conf, classes, scale, device, fps, seconds, srt, overrides)
-    video = run.video
-    stem = "stream" if video.live else Path(video.name).resolve().stem
-    texts = {form: f"{form}/{stem}.txt" for form in ([format] if isinstance(format, str) else format)}
-    for form in texts:
-        class_numbers(form, run.classes)  # refuses a format before the work, not after it
-    folder = output_folder(out, "track", (TABLE, *texts.values(), *[VIDEO] * draw), overwrite)
-    folder.mkdir(parents=True, exist_ok=True)
+    excerpt, overrides = (
+        Excerpt(start, seconds, interval),
+        Overrides(height, pitch, yaw, fov, terrain, takeoff),
+    )
+    sequences = find_sequences(source)
+    require_one_video(srt, len(sequences))
+    follower = Follower(model, conf, classes, scale, device)
+    forms = list(dict.fromkeys([format] if isinstance(format, str) else format))
+    for form in forms:
+        class_numbers(form, follower.card.classes)  # refuses a format before the work, not after it
+    drawings = files.drawing_names(list(sequences)) if draw else {}
+    texts = (files.text_name(form, name) for form in forms for name in sequences)
+    results = (files.TABLE, files.DRAFT, *texts, *drawings.values())
 
-    frames, damage = 0, None
-    with interruption() as stop, tempfile.TemporaryFile(dir=folder) as spool, ExitStack() as stack:
-        ledger = Ledger(spool, run.classes)
-        paint = painter(folder / VIDEO, video.rate, _with_trails(), stack) if draw else None
-        try:
-            for step in stack.enter_context(closing(run.steps(stop))):
-                ledger.add(step.frame.index, step.frame.time, step.sighted, step.positions)
-                if paint:
-                    paint(step.frame)
-                frames += 1
-                progress(f"tracking: {step.frame.counts.total():,} objects", frames, video.length)
-        except DamagedVideo as error:
-            damage = error
-        if problem := shortfall(video, frames, damage, stop):
-            logger.warning("%s", problem)
-        _write_tables(run, ledger, folder, texts, lambda done: progress("writing", done, frames))
-    return TrackResult(folder, run.counts(), frames, video.dropped, problem)
-
-
-def _with_trails() -> Callable[[TrackedFrame], np.ndarray]:
-    trails = TrailPainter()
-    return lambda frame: trails(frame.pixels, frame.time, frame.found, frame.ids, frame.motion, frame.counts)
-
-
-def _write_tables(
-    run: Following, ledger: Ledger, folder: Path, texts: dict[str, str], reached: Callable[[int], None]
-) -> None:
-    objects = {serial: verdict for serial, verdict in run.tracker.objects.items() if verdict[1] in run.wanted}
-    columns = (*(GROUND_COLUMNS if run.telemetry else ()), "time", "track")
-    with open_table(folder / TABLE, columns) as table, ExitStack() as stack:
-        writers = [stack.enter_context(mot_writer(folder / texts[form], form, run.classes)) for form in texts]
-        for done, entry in enumerate(ledger.entries(objects), 1):
-            ground = dict(zip(GROUND_COLUMNS, entry.positions.T, strict=True))
-            table.write(run.video.name, entry.frame, entry.found, time=entry.time, track=entry.ids, **ground)
-            for write in writers:
-                write(entry.frame, entry.found, entry.ids)
-            reached(done)
+    records: list[files.Record] = []
+    problems: list[str] = []
+    last_id = 0
+    with (
+        results_folder(out, "track", results, overwrite) as folder,
+        interruption() as stop,
+        TemporaryDirectory(prefix=".partial-", dir=folder) as ledgers,
+        files.open_draft(folder / files.DRAFT) as draft,
+    ):
+        for number, (name, sequence) in enumerate(sequences.items()):
+            try:
+                if stop.is_set():
+                    raise SkyspeckError(f"stopped before {sequence}")
+                run = Following(follower, open_video(sequence, excerpt, fps), srt, overrides, last_id)
+                drawing = folder / drawings[name] if draw else None
+                records.append(
+                    files.record(name, run, Path(ledgers, str(number)), draft, drawing, stop, progress)
+                )
+                last_id = max((id for id, _ in records[-1].objects.values()), default=last_id)
+                problem = records[-1].problem
+            except SkyspeckError as error:
+                if not records and number == len(sequences) - 1:
+                    raise
+                problem = str(error)
+            if problem:
+                logger.warning("%s", problem)
+                problems.append(problem)
+        files.write_tables(folder, records, follower.card.classes, forms, progress)
+    return TrackResult(
+        folder,
+        counts=sum((each.counts for each in records), Counter[str]()),
+        frames=sum(each.frames for each in records),
+        dropped=sum(each.dropped for each in records),
+        problem="\n".join(problems) or None,
+        sources={each.source: each.counts for each in records},
+    )

@@ -11,14 +11,14 @@ import numpy as np
 
 from skyspeck.core.detections import Detections
 from skyspeck.core.errors import SkyspeckError
+from skyspeck.core.files import local_path
 from skyspeck.core.overlap import behind
 from skyspeck.detection.detector import Detector
 from skyspeck.geo.overrides import Overrides
 from skyspeck.geo.positions import box_positions
 from skyspeck.media.pose import NoPosition
-from skyspeck.media.sources import local_path
 from skyspeck.media.telemetry import video_telemetry
-from skyspeck.media.video import DamagedVideo, Video, VideoFrame
+from skyspeck.media.video import DamagedVideo, Excerpt, Video, VideoFrame
 
 logger = logging.getLogger(__name__)
 
@@ -29,13 +29,20 @@ def chosen_seconds(seconds: float | None) -> float:
     return seconds or math.inf
 
 
+def require_one_video(srt: str | Path | None, videos: int) -> None:
+    if srt and videos != 1:
+        raise SkyspeckError(f"--srt is the telemetry of one video, but the sources hold {videos}")
+
+
 class Watching:
-    """One pass over one video, for at most `seconds` of it."""
+    """One pass over one video."""
 
     def __init__(
-        self, video: Video, detector: Detector, seconds: float, srt: str | Path | None, overrides: Overrides
+        self, video: Video, detector: Detector, srt: str | Path | None, overrides: Overrides, *old
     ) -> None:
-        self.video, self._seconds, self._overrides = video, seconds, overrides
+        if old:  # TEMPORARY
+            video.excerpt, srt, overrides = Excerpt(seconds=srt), overrides, old[0]
+        self.video, self._overrides = video, overrides
         self._detect = detector.steady()
         path = Path(video.name)
         self.telemetry = (
@@ -44,7 +51,7 @@ class Watching:
         self._unplaced: set[str] = set()
 
     def detected(self, stop: Event | None) -> Generator[tuple[VideoFrame, Detections], None, None]:
-        with closing(self.video.frames(self._seconds, stop)) as frames:
+        with closing(self.video.frames(stop)) as frames:
             for frame in frames:
                 yield frame, self._detect(frame.pixels, self._ground_resolution(frame))
 
@@ -72,8 +79,14 @@ def painter(
     """A function of a frame and more, which has other threads call `picture_of` with them and encode that."""
     from skyspeck.output.video import video_writer
 
-    write = stack.enter_context(video_writer(path, rate))
-    return stack.enter_context(behind(lambda frame, *more: write(picture_of(frame, *more), frame.time)))
+    write, first = stack.enter_context(video_writer(path, rate)), None
+
+    def paint(frame: VideoFrame, *more: object) -> None:
+        nonlocal first
+        first = frame.time if first is None else first  # an excerpt's drawing starts at 0, too
+        write(picture_of(frame, *more), frame.time - first)
+
+    return stack.enter_context(behind(paint))
 
 
 def shortfall(video: Video, frames: int, damage: DamagedVideo | None, stop: Event) -> str | None:

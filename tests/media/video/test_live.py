@@ -16,7 +16,7 @@ from support.blobs import BlobRunner, scene
 from support.clips import grey_frames, write_clip
 
 import skyspeck
-from skyspeck.media.video import open_video
+from skyspeck.media.video import Excerpt, open_video
 from skyspeck.media.video.live import LiveVideo
 
 needs_server = pytest.mark.skipif(not shutil.which("mediamtx"), reason="no mediamtx on PATH")
@@ -49,9 +49,9 @@ class PacedFile:
 
 def test_a_slow_reader_gets_the_newest_frame_and_hears_of_the_rest(tmp_path):
     camera = PacedFile(write_clip(tmp_path / "clip.mp4", grey_frames(50), max_b_frames=0))
-    video = LiveVideo("camera:0", camera)
+    video = LiveVideo("camera:0", camera, Excerpt(seconds=30))
     camera.allowed.release()
-    with closing(video.frames(seconds=30)) as frames:
+    with closing(video.frames()) as frames:
         assert next(frames).index == 0 and camera.sent.acquire(timeout=30)
         for look in range(1, 8):
             camera.send(6)  # 30 frames a second come while 5 are detected
@@ -67,9 +67,9 @@ def test_a_machine_too_slow_to_decode_skips_to_a_key_frame(tmp_path, monkeypatch
     clock = SimpleNamespace(monotonic=time.monotonic, perf_counter=lambda: next(ticks))
     monkeypatch.setattr("skyspeck.media.video.live.time", clock)
     camera = PacedFile(write_clip(tmp_path / "clip.mp4", [scene(64, 48)] * 60, max_b_frames=0))
-    video = LiveVideo("camera:0", camera)
+    video = LiveVideo("camera:0", camera, Excerpt(seconds=30))
     camera.allowed.release()
-    with closing(video.frames(seconds=30)) as frames:
+    with closing(video.frames()) as frames:
         assert next(frames).index == 0 and camera.sent.acquire(timeout=30)
         camera.send(40)
         assert next(frames).index == 6  # a second behind; key frames 10 to 40 pass unread
@@ -123,9 +123,9 @@ def test_a_stream_that_returns_at_another_size_is_followed(tmp_path, caplog):
 def test_a_time_limit_also_ends_a_stream_that_stays_away(tmp_path):
     port = rtsp.free_port()
     with rtsp.serving(tmp_path, port, scene(64, 64)):
-        video = open_video(rtsp.url(port))
+        video = open_video(rtsp.url(port), Excerpt(seconds=1.5))
         assert video.live and video.rate == 30
-        frames = video.frames(seconds=1.5)
+        frames = video.frames()
         first = next(frames)
     assert all(frame.index > first.index for frame in frames)
 

@@ -13,7 +13,7 @@ from PIL import Image
 from support.clips import cut_after, grey_frames, texture, write_clip
 
 from skyspeck.core.errors import SkyspeckError
-from skyspeck.media.video import DamagedVideo, open_video
+from skyspeck.media.video import DamagedVideo, Excerpt, open_video
 
 
 def until_damage(source):
@@ -73,6 +73,74 @@ def test_a_file_cut_inside_its_last_frame_says_so(tmp_path):
     assert len(until_damage(path)[0]) >= 4
 
 
+@pytest.mark.parametrize("from_the_end", [1, 2, 3, 5])
+def test_damage_in_the_last_frames_is_told_also_with_an_interval(tmp_path, from_the_end):
+    path = write_clip(tmp_path / "clip.mp4", (texture(64, 48, seed) for seed in range(25)))
+    with av.open(path) as container:
+        place = [packet.pos for packet in container.demux() if packet.size][-from_the_end]
+    data = bytearray(path.read_bytes())
+    data[place : place + 40] = b"\xff" * 40
+    path.write_bytes(data)
+    assert len(until_damage(path)[0]) == 24
+    with pytest.raises(DamagedVideo):
+        list(open_video(path, Excerpt(interval=0.2)))
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [
+        ("a.mp4", "libx264"),
+        ("a.mp4", "libx265"),
+        ("a.mkv", "libx265"),
+        ("a.ts", "libx264"),
+        ("a.avi", "libx264"),
+    ],
+)
+def test_an_excerpt_has_the_whole_files_numbers_times_and_pixels(tmp_path, name, codec):
+    path = write_clip(tmp_path / name, grey_frames(45), codec=codec)
+    whole = [(frame.index, frame.time, frame.pixels.sum()) for frame in open_video(path)]
+    for first in (0, 1, 9, 10, 11, 19, 20, 29, 44):
+        for step in (1, 3):
+            video = open_video(path, Excerpt(first / 30, 0.39, step / 30))
+            found = [(frame.index, frame.time, frame.pixels.sum()) for frame in video]
+            np.testing.assert_allclose(found, whole[first : first + 12 : step], atol=1e-6)
+    with pytest.raises(SkyspeckError, match=r"ends at 1\.5 s, before --start 2"):
+        list(open_video(path, Excerpt(start=2)))
+
+
+def test_a_late_start_decodes_only_from_its_key_frame(tmp_path):
+    path = write_clip(tmp_path / "clip.mp4", (texture(64, 48, seed) for seed in range(40)))
+    data = bytearray(path.read_bytes())
+    data[len(data) // 3 : len(data) // 3 + 2000] = bytes(2000)
+    path.write_bytes(data)
+    video = open_video(path, Excerpt(start=1.1))
+    assert [frame.index for frame in video] == list(range(33, 40)) and video.length == 7
+
+
+@pytest.mark.parametrize("full_range", [False, True])
+@pytest.mark.parametrize(
+    ("matrix", "layout"), [(1, "yuv420p"), (5, "yuv420p"), (1, "yuv420p10le"), (9, "yuv420p10le")]
+)
+def test_colours_follow_the_files_matrix_range_and_depth(tmp_path, matrix, layout, full_range):
+    """The planes come from the standards' own equations: BT.709, BT.601 and BT.2020."""
+    colour, depth = np.array([200, 40, 90]), 10 if "10" in layout else 8
+    red, blue = {1: (0.2126, 0.0722), 5: (0.299, 0.114), 9: (0.2627, 0.0593)}[matrix]
+    luma = colour @ [red, 1 - red - blue, blue] / 255
+    chroma = (colour[[2, 0]] / 255 - luma) / (2 * (1 - np.array([blue, red])))
+    levels = [255 * luma, *128 + 255 * chroma] if full_range else [16 + 219 * luma, *128 + 224 * chroma]
+    frame = av.VideoFrame(64, 48, layout)
+    for plane, level in zip(frame.planes, levels, strict=True):
+        np.frombuffer(plane, "u2" if depth > 8 else "u1")[:] = round(level * 2 ** (depth - 8))
+    frame.colorspace, frame.color_range = matrix, 1 + full_range
+    with av.open(tmp_path / "clip.mp4", "w") as container:
+        stream = container.add_stream("libx264", 30, {"crf": "1"})
+        codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = 64, 48, layout
+        codec.colorspace, codec.color_range = matrix, 1 + full_range
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+    assert next(iter(open_video(tmp_path / "clip.mp4"))).pixels[24, 32] == pytest.approx(colour, abs=3)
+
+
 def test_reading_goes_on_past_damage(tmp_path):
     path = write_clip(tmp_path / "holed.mp4", (texture(64, 48, seed) for seed in range(40)))
     data = bytearray(path.read_bytes())
@@ -94,6 +162,8 @@ def test_a_file_trimmed_without_encoding_is_not_called_damaged(tmp_path):
                 packet.pts, packet.dts, packet.stream = packet.pts - start, packet.dts - start, stream
                 trimmed.mux(packet)
     assert len(list(open_video(tmp_path / "trimmed.mp4"))) == 35
+    late = open_video(tmp_path / "trimmed.mp4", Excerpt(start=1, interval=0.1))
+    assert [(frame.index, round(frame.pixels.mean() / 4)) for frame in late] == [(30, 40), (33, 43)]
 
 
 def test_what_is_no_video_gets_its_cause(tmp_path):
@@ -126,7 +196,9 @@ def test_a_file_on_a_web_server_loses_no_frame(tmp_path):
 
 def test_stopping_early_leaves_no_thread(tmp_path):
     before = threading.active_count()
-    assert len(list(open_video(write_clip(tmp_path / "clip.mp4", grey_frames(40))).frames(0.49))) == 15
+    assert (
+        len(list(open_video(write_clip(tmp_path / "clip.mp4", grey_frames(40)), Excerpt(seconds=0.49)))) == 15
+    )
     assert threading.active_count() == before
 
 
@@ -151,6 +223,7 @@ def test_a_folder_is_read_by_number_and_past_a_broken_frame(tmp_path, caplog):
         Image.fromarray(pixels).save(tmp_path / f"frame{number}.png")
     (tmp_path / "._frame1.png").write_text("junk")
     assert [frame.time for frame in open_video(tmp_path, fps=4)] == [index / 4 for index in range(12)]
+    assert [frame.index for frame in open_video(tmp_path, Excerpt(1, 1.5, 0.5), fps=4)] == [4, 6, 8]
     (tmp_path / "frame3.png").write_text("broken")
     frames, message = until_damage(tmp_path)
     assert [frame.index for frame in frames] == [0, 1, 2, *range(4, 12)]

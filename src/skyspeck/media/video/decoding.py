@@ -2,6 +2,7 @@
 
 import ssl
 import sys
+import warnings
 from pathlib import Path
 
 import av
@@ -17,6 +18,9 @@ from skyspeck.media.video.address import camera_device
 from skyspeck.media.video.frames import USUAL_RATE
 
 SILENCE = 10.0  # seconds without data after which a stream counts as lost
+
+# Which of a URL's options apply is known only once it is open: HTTP may lead on to HTTPS.
+warnings.filterwarnings("ignore", category=av.error.UnusedOptionWarning, module=__name__)
 
 _TURNS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
 
@@ -56,8 +60,7 @@ def _open(source: str | Path) -> InputContainer:
         raise SkyspeckError(f"{source} does not exist")
     if Path(source).suffix.lower() in PHOTO_SUFFIXES:
         raise SkyspeckError(f"{source} is a photo: name a video, or a folder of frames")
-    # FFmpeg would take the start of a relative name such as `12:30.mp4` for a protocol.
-    return av.open(str(Path(source).absolute()))
+    return av.open(Path(source))  # a string would be an address to FFmpeg, and `12:30.mp4` name a protocol
 
 
 def picture_stream(container: InputContainer) -> av.VideoStream:

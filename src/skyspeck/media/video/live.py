@@ -1,7 +1,6 @@
 """A camera or a stream: always the newest frame, through any break in the connection."""
 
 import logging
-import math
 import threading
 import time
 from collections.abc import Generator
@@ -15,7 +14,7 @@ from av.video.reformatter import VideoReformatter
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.core.urls import public_name
 from skyspeck.media.video.decoding import connect, nominal_rate, picture_stream, upright_rgb
-from skyspeck.media.video.frames import Video, VideoFrame
+from skyspeck.media.video.frames import Excerpt, Video, VideoFrame
 
 logger = logging.getLogger(__name__)
 
@@ -27,9 +26,10 @@ CLOCK_JUMP = 30.0  # seconds between two frames' timestamps that can only be a n
 class LiveVideo(Video):
     live = True
 
-    def __init__(self, source: str | Path, container: InputContainer) -> None:
-        self.name = public_name(source)
-        self.rate = nominal_rate(picture_stream(container))
+    def __init__(self, source: str | Path, container: InputContainer, excerpt: Excerpt) -> None:
+        rate = nominal_rate(picture_stream(container))
+        super().__init__(public_name(source), rate, None, excerpt)
+        self._period, self._wanted = 1 / rate, excerpt.chooser()
         self._source, self._first_connection = source, container
         self._newest: tuple[int, float, av.VideoFrame] | Exception | None = None
         self._arrival = threading.Condition()
@@ -38,13 +38,13 @@ class LiveVideo(Video):
         self._time = 0.0  # of the latest frame, in the result's seconds
         self._heard_at = 0.0  # of the latest frame, by this machine's clock
 
-    def frames(
-        self, seconds: float = math.inf, stop: threading.Event | None = None
-    ) -> Generator[VideoFrame, None, None]:
+    def frames(self, stop: threading.Event | None = None) -> Generator[VideoFrame, None, None]:
         converter = VideoReformatter()
         receiver = threading.Thread(target=self._receive, name="skyspeck-live", daemon=True)
         receiver.start()
-        deadline = time.monotonic() + seconds  # by the clock, so that it also ends while the stream is away
+        deadline = (
+            time.monotonic() + self.excerpt.end
+        )  # by the clock, so that it ends while the stream is away
         try:
             while (left := deadline - time.monotonic()) > 0 and not (stop and stop.is_set()):
                 with self._arrival:
@@ -77,7 +77,7 @@ class LiveVideo(Video):
                 return
             # Where even decoding is too slow, the stream would queue up in the network. So pass over it
             # until the time is made up, and then to a key frame, from which decoding can start again.
-            backlog = max(0.0, backlog - 1 / self.rate)
+            backlog = max(0.0, backlog - self._period)
             skipping = (backlog > 0 or not packet.is_keyframe) if skipping else backlog > LONGEST_BACKLOG
             if skipping:
                 with self._arrival:
@@ -88,7 +88,8 @@ class LiveVideo(Video):
                 for frame in packet.decode():
                     assert isinstance(frame, av.VideoFrame)
                     self._advance_clock(previous, frame.time)
-                    self._offer((self._received, self._time, frame))
+                    if self._wanted(self._time):
+                        self._offer((self._received, self._time, frame))
                     self._received, previous = self._received + 1, frame.time
             backlog += time.perf_counter() - start
 
@@ -98,7 +99,7 @@ class LiveVideo(Video):
         if previous is not None and stamp is not None and 0 < stamp - previous < CLOCK_JUMP:
             self._time += stamp - previous
         elif self._received:
-            self._time += max(now - self._heard_at, 1 / self.rate)
+            self._time += max(now - self._heard_at, self._period)
         self._heard_at = now
 
     def _offer(self, item: tuple[int, float, av.VideoFrame] | Exception) -> None:
