@@ -27,7 +27,11 @@ def command(
     float16: Annotated[bool, Option("--float16", help="Half precision, for GPUs.")] = False,
     data: Annotated[
         Path | None,
-        Option(metavar="DATA", help="Labelled images, on which the export is scored beside the original."),
+        Option(
+            "--data",
+            metavar="DATA",
+            help="Labelled images, on which the export is scored beside the original.",
+        ),
     ] = None,
     size: Annotated[
         str | None, Option(metavar="WxH", help="Fix the input's size. Default: any size.")

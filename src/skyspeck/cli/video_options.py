@@ -13,7 +13,7 @@ Start = Annotated[
 Interval = Annotated[
     float, Option(metavar="SECONDS", help="Look at frames this far apart. Default: all.", show_default=False)
 ]
-Seconds = Annotated[float | None, Option(metavar="SECONDS", help="Stop after this much video.")]
+Seconds = Annotated[float | None, Option("--seconds", metavar="SECONDS", help="Stop after this much video.")]
 Srt = Annotated[Path | None, Option(metavar="FILE", help=SRT_HELP)]
 
 
