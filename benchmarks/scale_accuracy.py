@@ -13,7 +13,8 @@ import numpy as np
 
 from skyspeck import Detector
 from skyspeck.datasets.load import load_dataset
-from skyspeck.media.photo import read_photo, rescale
+from skyspeck.media.photo import read_photo
+from skyspeck.media.resizing import rescale
 from skyspeck.runtime.models import open_model
 from skyspeck.scoring.predict import SCORING_CONF
 from skyspeck.scoring.score import score

@@ -68,6 +68,17 @@ def test_a_cluster_that_loses_a_worker_midway_gives_the_local_results(two_nodes,
     assert spread.failures == local.failures != []
 
 
+def test_a_frame_in_memory_is_searched_on_this_machine(loopback_only):
+    cluster = pytest.importorskip("skyspeck.detection.cluster")
+    frame = np.random.default_rng(0).integers(0, 256, (64, 40_000, 3), np.uint8)  # two windows
+    options = {"conf": 0.01, "scale": 1, "device": "cpu", "classes": "car"}
+    found, local = (
+        kind("aerial", **options)(frame) for kind in (cluster._ClusterDetector, skyspeck.Detector)
+    )
+    np.testing.assert_array_equal(found.boxes, local.boxes)
+    assert not cluster.ray.is_initialized()
+
+
 def test_an_address_without_a_cluster_is_refused_at_once(loopback_only, cli, tmp_path):
     Image.new("RGB", (32, 32)).save(tmp_path / "a.jpg")
     with socket.socket() as deaf:

@@ -135,6 +135,13 @@ def test_a_raster_lands_on_the_map(tmp_path):
         assert package.execute("SELECT class, x1 FROM detections").fetchall() == [("red", 90)]
 
 
+def test_a_terrain_model_among_the_photos_is_not_searched(photos, tmp_path):
+    terrain = write_raster(photos / "dsm.tif", np.zeros((32, 32, 1), np.float32))
+    assert detect(photos, tmp_path / "out", terrain=terrain).images == len(NAMES)
+    with pytest.raises(SkyspeckError, match="nothing but the terrain model"):
+        detect(terrain, tmp_path / "alone", terrain=terrain)
+
+
 def test_a_dji_photo_gives_ground_positions(real_data, tmp_path):
     class Middle(BlobRunner):
         def _blobs(self, image):

@@ -60,8 +60,7 @@ def test_an_engine_gives_torchs_results_at_any_shape_from_any_thread(model, devi
 
 
 def test_openvino_does_not_compile_for_every_passing_shape(model, monkeypatch):
-    monkeypatch.setattr(openvino_runner, "FIRST_SHAPES", 1)
-    monkeypatch.setattr(openvino_runner, "REPAYING_USES", 3)
+    monkeypatch.setattr(openvino_runner, "FIRST_SHAPES", 2)
     compiled, compile = [], openvino_runner.OpenVinoRunner.compile
     monkeypatch.setattr(
         openvino_runner.OpenVinoRunner,
@@ -71,7 +70,7 @@ def test_openvino_does_not_compile_for_every_passing_shape(model, monkeypatch):
     runner = open_model(model, "openvino")
     for width in (32, 64, 96, 128, 32, 96, 96, 96):
         runner(images(width=width))
-    assert compiled == [32, 96]
+    assert compiled == [32, 64]
 
 
 @engines
@@ -166,7 +165,7 @@ def test_a_gpu_that_only_torch_reaches_gets_a_runs_trainable_weights(model, monk
 
 
 @pytest.mark.filterwarnings("ignore:Specified provider")
-def test_a_gpu_that_was_asked_for_is_not_swapped_for_the_processor(model, monkeypatch):
+def test_a_gpu_is_not_silently_swapped_for_the_processor(model, monkeypatch, caplog, capsys):
     monkeypatch.setattr(devices, "has_provider", lambda kind: False)
     assert "onnxruntime-gpu" in refusal(model, "tensorrt")
     monkeypatch.setattr(devices, "has_provider", lambda kind: True)
@@ -175,6 +174,10 @@ def test_a_gpu_that_was_asked_for_is_not_swapped_for_the_processor(model, monkey
         "1",
     ]
     assert "could not start" in refusal(model, "cuda:99")
+    monkeypatch.setattr(devices, "has_nvidia_driver", lambda: True)
+    if open_model(model).provider == "CPUExecutionProvider":
+        assert "runs on the processor" in caplog.text
+    assert not capsys.readouterr().out
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="affinity is Linux's")

@@ -13,7 +13,7 @@ SAME_CLASS_IOU = 0.5  # above this, two boxes of one class are one object
 OTHER_CLASS_IOU = 0.55  # and two of different classes
 VOTING_IOU = 0.5
 VOTER_SHARE = 0.5  # of the model's threshold: the least score with a vote
-DIRECTLY = 384  # candidates few enough to compare each with all that were kept
+DIRECTLY = 640  # candidates few enough to compare each with all that were kept
 
 
 def lowest_useful_score(card: Card, conf: float) -> float:

@@ -3,9 +3,10 @@
 import functools
 import logging
 import socket
+import uuid
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -19,7 +20,8 @@ from skyspeck.detection.parallel import in_order
 from skyspeck.detection.windows import Tile
 from skyspeck.media.frame import Frame, ImageLike, open_frame
 from skyspeck.media.resizing import Size
-from skyspeck.runtime.models import BUNDLED, open_model
+from skyspeck.runtime.formats import BUNDLED
+from skyspeck.runtime.models import open_model
 from skyspeck.runtime.runner import Runner
 
 CONNECT_SECONDS = 5
@@ -32,9 +34,9 @@ class _Recipe:
 
     model: str
     device: str
-    conf: float
-    scale: float | str
-    classes: tuple[str, ...]
+    options: dict[str, Any] = field(compare=False)
+    # Workers may outlive a job, and by the next one a file of the same name may hold something else.
+    job: uuid.UUID = field(default_factory=uuid.uuid4)
 
 
 @contextmanager
@@ -66,9 +68,9 @@ class _ClusterDetector(Detector):
 
     def __init__(self, model: str | Path, device: str = "auto", **options: Any) -> None:
         super().__init__(model, device=device, **options)
-        names = tuple(self.card.classes[class_id] for class_id in self.class_ids)
+        names = [self.card.classes[class_id] for class_id in self.class_ids]
         path = str(model if model in BUNDLED else Path(model).absolute())
-        self._recipe = _Recipe(path, device, self.conf, self.scale or "auto", names)
+        self._recipe = _Recipe(path, device, options | {"classes": names})
 
     def _over_photos(
         self, sources: Iterable[ImageLike]
@@ -79,7 +81,9 @@ class _ClusterDetector(Detector):
             yield file, outcome and replace(outcome, source=file)
 
     def _over_tiles(self, frame: Frame, size: Size, tiles: list[Tile]) -> Generator[Detections, None, None]:
-        assert frame.path
+        if frame.path is None:  # a video's frame is in this machine's memory
+            yield from super()._over_tiles(frame, size, tiles)
+            return
         for found in self._spread(_tile_task, ((frame.path.absolute(), size, tile) for tile in tiles)):
             if isinstance(found, SkyspeckError):
                 raise found
@@ -95,13 +99,14 @@ class _ClusterDetector(Detector):
             raise ConnectionError(f"the cluster failed: {cause}") from error
 
 
-@functools.cache
+@functools.lru_cache(maxsize=1)
 def _worker_detector(recipe: _Recipe) -> Detector:
-    runner = open_model(recipe.model, recipe.device, threads=1)
-    return Detector(runner, conf=recipe.conf, scale=recipe.scale, classes=recipe.classes)
+    return Detector(open_model(recipe.model, recipe.device, threads=1), **recipe.options)
 
 
-_worker_raster = functools.lru_cache(maxsize=1)(open_frame)
+@functools.lru_cache(maxsize=1)
+def _worker_raster(job: uuid.UUID, path: Path) -> Frame:
+    return open_frame(path)
 
 
 def _photo_outcome(recipe: _Recipe, path: Path) -> Outcome | None:
@@ -111,7 +116,7 @@ def _photo_outcome(recipe: _Recipe, path: Path) -> Outcome | None:
 def _tile_rows(recipe: _Recipe, path: Path, size: Size, tile: Tile) -> Detections | SkyspeckError:
     detector = _worker_detector(recipe)
     try:
-        return detector.in_tile(_worker_raster(path), size, tile)
+        return detector.in_tile(_worker_raster(recipe.job, path), size, tile)
     except SkyspeckError as error:
         return error
 

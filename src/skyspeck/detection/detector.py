@@ -29,7 +29,9 @@ from skyspeck.media.resizing import Size, scaled_size
 from skyspeck.media.sources import find_sources
 from skyspeck.runtime.cores import usable_cores
 from skyspeck.runtime.models import open_model
-from skyspeck.runtime.runner import Runner, calls_at_once, fixed_size
+from skyspeck.runtime.runner import Runner, fixed_size
+
+MOST_THREADS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +72,8 @@ class Detector:
         self.class_ids = chosen_classes(classes, self.card.classes)
         self.runners_up = runners_up
         self._network = SharedNetwork(self.runner, lowest_useful_score(self.card, self.conf))
-        # On a processor the network takes every core by itself; a second thread fills the gaps between calls.
-        self._threads = max(2, min(usable_cores() // 2, calls_at_once(self.runner)))
+        # While one thread has the network, the others decode and suppress. Each holds a decoded photo.
+        self._threads = min(max(2, usable_cores() // 2), MOST_THREADS)
 
     def __call__(self, image: ImageLike, ground_resolution: float | None = None) -> Detections:
         """The objects in a file, a PIL image or an RGB uint8 array, by falling score.

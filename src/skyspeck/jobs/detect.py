@@ -18,10 +18,11 @@ from skyspeck.detection.detector import Detector
 from skyspeck.geo.overrides import Overrides
 from skyspeck.jobs.detect_stills import read_stills
 from skyspeck.jobs.detect_videos import SPOOLS, Clip, ClipReader, clips_of
-from skyspeck.jobs.watching import chosen_seconds
+from skyspeck.jobs.saving import results_folder
+from skyspeck.jobs.watching import require_one_video
 from skyspeck.media.photo import PHOTO_SUFFIXES
 from skyspeck.media.sources import Source, find_sources, split_streams
-from skyspeck.media.video import VIDEO_SUFFIXES, is_video
+from skyspeck.media.video import VIDEO_SUFFIXES, Excerpt, is_video
 from skyspeck.output.detect_files import (
     DRAWINGS,
     Picture,
@@ -61,7 +62,9 @@ def detect(
     draw: bool = False,
     device: str = "auto",
     cluster: str | None = None,
+    start: float = 0.0,
     seconds: float | None = None,
+    interval: float = 0.0,
     overwrite: bool = False,
     srt: str | Path | None = None,
     height: float | None = None,
@@ -74,14 +77,14 @@ def detect(
 ) -> DetectResult:
     """Find the objects in files, folders, cameras and streams, and write `detections.csv` to `out`.
 
-    Each `format` is written beside it. A video is read to its end, to `seconds` or to Ctrl-C. A job that was
-    interrupted goes on where it stopped when it is run again with the same options and `out`.
+    Each `format` is written beside it. A video is read from `start` to its end, for `seconds` or to Ctrl-C,
+    at frames `interval` seconds apart. A job that was interrupted goes on where it stopped when it is run
+    again with the same options and `out`.
     """
     failures: list[str] = []
-    stills, clips = _inputs(sources, failures)
-    if srt and len(clips) != 1:
-        raise SkyspeckError(f"--srt is the telemetry of one video, but the sources hold {len(clips)}")
-    limit = chosen_seconds(seconds)
+    stills, clips = _inputs(sources, terrain, failures)
+    require_one_video(srt, len(clips))
+    excerpt = Excerpt(start, seconds, interval)
     overrides = Overrides(height, pitch, yaw, fov, terrain, takeoff)
     with ExitStack() as stack:
         if cluster:
@@ -99,9 +102,9 @@ def detect(
         settings = {
             "model": [detector.card.to_json(), weights],
             "options": [detector.conf, detector.scale, detector.class_ids.tolist(), formats, draw, overrides],
-            "video": [seconds, srt],
+            "video": [excerpt, srt],
         }
-        folder = output_folder(out, "detect", ())
+        folder = stack.enter_context(results_folder(out, "detect", (), overwrite))
         journal = Journal(folder / JOURNAL, settings, class_names)
         if not journal:
             _claim(folder, (*result_names(formats), *[DRAWINGS] * draw), overwrite)
@@ -125,8 +128,7 @@ def detect(
             stop = Event()
             if clips:
                 stop = stack.enter_context(interruption())
-                local = _on_this_machine(detector) if cluster else detector
-                reader = ClipReader(local, journal, draw, limit, srt, overrides, fail, progress, stop)
+                reader = ClipReader(detector, journal, draw, excerpt, srt, overrides, fail, progress, stop)
                 reader.read(clips)
         except KeyboardInterrupt:
             if journal:
@@ -150,9 +152,9 @@ def detect(
 
 
 def _inputs(
-    sources: str | Path | Iterable[str | Path], failures: list[str]
+    sources: str | Path | Iterable[str | Path], terrain: str | Path | None, failures: list[str]
 ) -> tuple[list[Source], list[Clip]]:
-    """The photos and rasters, and the videos."""
+    """The photos and rasters, and the videos. A terrain model may lie among them, and is neither."""
     paths, streams = split_streams(sources)
     try:
         files = find_sources(paths, PHOTO_SUFFIXES | VIDEO_SUFFIXES, failures) if paths or not streams else []
@@ -161,14 +163,12 @@ def _inputs(
             raise
         files = []
         failures.append(str(error))
+    if terrain:
+        files = [file for file in files if file.path.resolve() != Path(terrain).resolve()]
+        if not files and not streams:
+            raise SkyspeckError("the sources hold nothing but the terrain model")
     videos = [file for file in files if is_video(file.path)]
     return [file for file in files if not is_video(file.path)], clips_of(videos, streams)
-
-
-def _on_this_machine(detector: Detector) -> Detector:
-    """A cluster's workers read files, and a video's frames are in memory here."""
-    names = [detector.card.classes[class_id] for class_id in detector.class_ids]
-    return Detector(detector.runner, conf=detector.conf, scale=detector.scale or "auto", classes=names)
 
 
 def _write(

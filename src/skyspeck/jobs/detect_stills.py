@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,15 +12,14 @@ from skyspeck.core.progress import Progress
 from skyspeck.detection.detector import Detector, Outcome
 from skyspeck.geo.overrides import Overrides
 from skyspeck.geo.positions import box_positions
-from skyspeck.media.frame import is_raster, open_frame
+from skyspeck.jobs.draw import LARGEST_DRAWING, fitted
+from skyspeck.media.frame import is_raster
 from skyspeck.media.photo import save_photo
 from skyspeck.media.photo_pose import read_pose
 from skyspeck.media.sources import Source
 from skyspeck.output.detect_files import drawing_path
 from skyspeck.output.drawing import draw as draw_boxes
 from skyspeck.output.journal import Entry, Journal
-
-LARGEST_DRAWING = 8192  # pixels a side
 
 
 def read_stills(
@@ -65,7 +63,5 @@ def _placed(outcome: Outcome, overrides: Overrides) -> Entry:
 
 def _save_drawing(outcome: Outcome, folder: Path) -> None:
     source: Source = outcome.source
-    shrink = min(1, LARGEST_DRAWING / max(outcome.width, outcome.height))
-    with open_frame(source) as frame:
-        picture = draw_boxes(frame.read(shrink), replace(outcome.found, boxes=outcome.found.boxes * shrink))
-    save_photo(drawing_path(folder, source.name, ".jpg"), picture)
+    pixels, (found,) = fitted(source, [outcome.found], LARGEST_DRAWING)
+    save_photo(drawing_path(folder, source.name, ".jpg"), draw_boxes(pixels, found))

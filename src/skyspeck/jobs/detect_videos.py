@@ -16,11 +16,12 @@ from skyspeck.core.detections import Detections
 from skyspeck.core.errors import SkyspeckError, require_extra
 from skyspeck.core.files import atomic_path
 from skyspeck.core.progress import Progress
+from skyspeck.core.urls import public_name
 from skyspeck.detection.detector import Detector
 from skyspeck.geo.overrides import Overrides
 from skyspeck.jobs.watching import Watching, painter, shortfall
 from skyspeck.media.sources import Source
-from skyspeck.media.video import DamagedVideo, VideoFrame, open_video, public_name
+from skyspeck.media.video import DamagedVideo, Excerpt, VideoFrame, open_video
 from skyspeck.output.detect_files import Picture, drawing_path
 from skyspeck.output.drawing import draw as draw_boxes
 from skyspeck.output.journal import Entry, Journal, identity_of
@@ -69,7 +70,7 @@ class ClipReader:
     detector: Detector
     journal: Journal
     draw: bool
-    seconds: float
+    excerpt: Excerpt
     srt: str | Path | None
     overrides: Overrides
     fail: Callable[[str], None]  # hears why a clip was not read to its end
@@ -121,8 +122,8 @@ class ClipReader:
     def _watch(self, clip: Clip, spool: Path) -> str | None:
         """Spool every frame's results. Gives the reason if some frames were left out."""
         require_extra("video", f"reading {clip.label}")
-        video = open_video(clip.address)
-        run = Watching(video, self.detector, self.seconds, self.srt, self.overrides)
+        video = open_video(clip.address, self.excerpt)
+        run = Watching(video, self.detector, self.srt, self.overrides)
         frames, damage, paint = 0, None, None
         with ExitStack() as stack:
             try:

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from skyspeck.core.errors import SkyspeckError, require_extra
-from skyspeck.core.files import atomic_path, output_folder
+from skyspeck.core.files import atomic_path, local_path, output_folder
 from skyspeck.core.progress import Progress, silent
+from skyspeck.jobs.saving import results_folder
 from skyspeck.runtime.formats import SUFFIXES
 from skyspeck.runtime.models import open_model
 from skyspeck.runtime.runner import STRIDE, fixed_size
@@ -57,7 +58,8 @@ def export(
     """
     _check_options(to, int8, float16, data, max_loss)
     fixed = None if size is None else _input_size(size)
-    target = _target(out, to, overwrite)
+    out, names = _target(out, to)
+    output_folder(out, "export", names, overwrite)  # refuse before the work, not after it
     for extra in ("train", to) if to != "onnx" else ("train",):
         require_extra(extra, f"export to {to}")
     from skyspeck.nn.export import accuracy, agreement, writing
@@ -82,14 +84,15 @@ def export(
         changes = accuracy.measure_changes(original.runner, runner, scored, progress) if scored else {}
         accuracy.check_changes(changes, max_loss)
         del runner  # Windows cannot delete the files that an engine has mapped
-        _publish(draft, target, COMPANIONS[to])
+        with results_folder(out, "export", names, overwrite) as folder:
+            _publish(draft, [folder / name for name in names])
     if to == "openvino" and precision == "int8" and not fixed:
         logger.warning(
             "In your own code, fix this model's shape before OpenVINO compiles it: see docs/export.md."
         )
     for term in card.terms:
         logger.info("The export inherits these terms: %s", term)
-    return Export(target, precision, fixed, disagreement, changes)
+    return Export(folder / names[0], precision, fixed, disagreement, changes)
 
 
 def _check_options(to: str, int8: bool, float16: bool, data: str | Path | None, max_loss: float) -> None:
@@ -118,21 +121,19 @@ def _input_size(size: str | tuple[int, int]) -> tuple[int, int]:
     return width, height
 
 
-def _target(out: str | Path | None, to: str, overwrite: bool) -> Path:
-    """`out` is the file if it has the format's suffix, and else a folder for it."""
+def _target(out: str | Path | None, to: str) -> tuple[str | Path | None, tuple[str, ...]]:
+    """The folder and its files, the main one first. `out` is that file if it has the format's suffix."""
     name, suffix = f"model{SUFFIXES[to]}", Path(out or "").suffix.lower()
     if out is not None and suffix == SUFFIXES[to]:
-        out, name = Path(out).parent, Path(out).name
+        out, name = local_path(out).parent, Path(out).name
     elif suffix in SUFFIXES.values():
         raise SkyspeckError(f"--out for {to} is a folder or a {SUFFIXES[to]} file, not {out}")
-    files = (name, *(Path(name).with_suffix(companion).name for companion in COMPANIONS[to]))
-    return output_folder(out, "export", files, overwrite) / name
+    return out, (name, *(Path(name).with_suffix(companion).name for companion in COMPANIONS[to]))
 
 
-def _publish(draft: Path, target: Path, companions: tuple[str, ...]) -> None:
-    """Every file is whole before any takes its name, and the main one comes last."""
+def _publish(draft: Path, paths: list[Path]) -> None:
+    """Every file is whole before any takes its name, and the first comes last."""
     with ExitStack() as files:
-        for path in (target, *map(target.with_suffix, companions)):
-            files.enter_context(atomic_path(path)).write_bytes(
-                draft.with_suffix(path.suffix.lower()).read_bytes()
-            )
+        for path in paths:
+            written = draft.with_suffix(path.suffix.lower()).read_bytes()
+            files.enter_context(atomic_path(path)).write_bytes(written)

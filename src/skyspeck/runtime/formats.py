@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from skyspeck.core.errors import SkyspeckError
+from skyspeck.core.files import local_path
 
 WEIGHTS = Path(__file__).parent / "weights"  # NAME.onnx to run, NAME.safetensors to train further
 BUNDLED = ("aerial", "thermal")
@@ -26,7 +27,7 @@ def names_a_file(model: str | Path) -> bool:
 
 def find_model(model: str | Path, prefer: str = "onnx") -> tuple[Path, str]:
     """The file, and its format. A bundled name, or a run's folder, has several: `prefer` picks among them."""
-    path = WEIGHTS / f"{model}{SUFFIXES[prefer]}" if model in BUNDLED else Path(model)
+    path = WEIGHTS / f"{model}{SUFFIXES[prefer]}" if model in BUNDLED else local_path(model)
     if path.is_dir():
         inside = (path / f"model{SUFFIXES[kind]}" for kind in (prefer, *SUFFIXES))
         if (found := next(filter(Path.is_file, inside), None)) is None:

@@ -1,5 +1,6 @@
 """Opening a model with the engine that suits its file and the machine."""
 
+import logging
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -7,10 +8,10 @@ from skyspeck.core.errors import SkyspeckError, require_extra
 from skyspeck.runtime import devices
 from skyspeck.runtime.contract import UnusableModel
 from skyspeck.runtime.devices import Device
-from skyspeck.runtime.formats import BUNDLED as BUNDLED
-from skyspeck.runtime.formats import WEIGHTS as WEIGHTS
 from skyspeck.runtime.formats import find_model, is_int8
 from skyspeck.runtime.runner import Runner
+
+logger = logging.getLogger(__name__)
 
 DEVICES_OF_FORMAT = {
     "onnx": ("cpu", "openvino", "cuda", "tensorrt", "coreml"),
@@ -56,8 +57,11 @@ def _open_onnx(path: Path, asked: Device, threads: int | None) -> Runner:
     providers = devices.providers_for(Device(kind, asked.number))
     runner = OnnxRunner(path, providers, threads)
     # ONNX Runtime falls back to the processor when a provider's libraries are missing.
-    if providers and asked.kind != "auto" and runner.provider != providers[0][0]:
-        raise SkyspeckError(f"ONNX Runtime could not start {kind}: check its driver and libraries")
+    if providers and runner.provider != providers[0][0]:
+        problem = f"ONNX Runtime could not start {kind}: check its driver and libraries"
+        if asked.kind != "auto":
+            raise SkyspeckError(problem)
+        logger.warning("%s. The model runs on the processor.", problem)
     return runner
 
 

@@ -1,6 +1,8 @@
 """Running an ONNX graph with ONNX Runtime, on the processor or through one of its providers."""
 
+import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +11,7 @@ from onnxruntime.capi import onnxruntime_pybind11_state as status
 
 from skyspeck.runtime.contract import OUTPUTS, UnusableModel, checked_card
 from skyspeck.runtime.cores import usable_cores
-from skyspeck.runtime.devices import Provider
+from skyspeck.runtime.devices import PROVIDERS, Provider
 
 CPU: Provider = ("CPUExecutionProvider", {})
 ERRORS_ONLY = 3
@@ -37,7 +39,12 @@ def start_session(
     graph: Path | bytes, providers: Sequence[Provider] = (), threads: int | None = None
 ) -> onnxruntime.InferenceSession:
     onnxruntime.disable_telemetry_events()
-    return onnxruntime.InferenceSession(graph, session_options(threads), providers=[*providers, CPU])
+    if not providers:
+        return onnxruntime.InferenceSession(graph, session_options(threads), providers=[CPU])
+    with redirect_stdout(sys.stderr):  # where it prints why a provider failed
+        if PROVIDERS["cuda"][0] in dict(providers):
+            onnxruntime.preload_dlls()  # CUDA and cuDNN as pip installs them are on no search path
+        return onnxruntime.InferenceSession(graph, session_options(threads), providers=[*providers, CPU])
 
 
 class OnnxRunner:

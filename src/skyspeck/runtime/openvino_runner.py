@@ -3,7 +3,6 @@
 import importlib
 import sys
 import threading
-from collections import Counter
 from functools import cached_property, lru_cache
 from pathlib import Path
 from types import ModuleType
@@ -21,11 +20,10 @@ from skyspeck.runtime.signal_stack import signal_stack_kept
 METADATA = "framework"  # where OpenVINO keeps the metadata of an ONNX file
 
 # Each shape is compiled apart: left free, OpenVINO 2026.5 is slower, and gets an INT8 graph's outputs wrong.
-# Compiling takes as long as a dozen images, so past the first few shapes an ONNX file runs on ONNX Runtime,
-# until a shape has come often enough to repay it.
-FIRST_SHAPES = 3
-REPAYING_USES = 100
-KEPT_SHAPES = 12
+# Compiling takes as long as a dozen images and saves a few percent on each, so past the first few shapes an
+# ONNX file runs on ONNX Runtime. A shape never changes its engine: the two round differently.
+FIRST_SHAPES = 4
+KEPT_SHAPES = 12  # of an OpenVINO file, which nothing else can run
 
 
 def import_openvino() -> ModuleType:
@@ -72,7 +70,7 @@ class OpenVinoRunner:
             "INFERENCE_PRECISION_HINT": "f32",  # 16 bits, the default on some chips, move boxes by pixels
             "ENABLE_CPU_PINNING": False,  # processes that share a machine would all pin to its first cores
         }
-        self._uses: Counter[tuple[int, ...]] = Counter()
+        self._first_shapes: set[tuple[int, ...]] = set()
         self._request = lru_cache(KEPT_SHAPES)(self.compile)
         self._lock = threading.Lock()
 
@@ -89,9 +87,9 @@ class OpenVinoRunner:
 
     def __call__(self, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         with self._lock, signal_stack_kept():
-            early = images.shape not in self._uses and len(self._uses) < FIRST_SHAPES
-            self._uses[images.shape] += REPAYING_USES if early else 1
-            if self._is_onnx and self._uses[images.shape] < REPAYING_USES:
+            if len(self._first_shapes) < FIRST_SHAPES:
+                self._first_shapes.add(images.shape)
+            if self._is_onnx and images.shape not in self._first_shapes:
                 return self._stand_in(images)
             shared = np.require(images, requirements=["C", "W"])
             boxes, scores = self._request(images.shape).infer([shared], share_inputs=True).to_tuple()

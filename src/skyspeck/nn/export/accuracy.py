@@ -45,12 +45,8 @@ def split_data(data: str | Path, card: Card, progress: Progress) -> tuple[list[n
     spare = (len(source.samples) + 1) // 2 if scored is source else len(source.samples)
     chosen = source.evenly(min(CALIBRATION_IMAGES, spare))
     others = tuple(sample for sample in scored.samples if sample not in chosen.samples)
-    images = [
-        read_image(sample.image, card.view.scale_for(sample.width, sample.height))[
-            :LONGEST_SIDE, :LONGEST_SIDE
-        ].copy()
-        for sample in chosen.samples
-    ]
+    seen = (read_image(each.image, card.view.scale_for(each.width, each.height)) for each in chosen.samples)
+    images = [pixels[:LONGEST_SIDE, :LONGEST_SIDE].copy() for pixels in seen]
     return images, replace(scored, samples=others or scored.samples).evenly(SCORED_IMAGES)
 
 

@@ -97,9 +97,8 @@ def _levels(graph: Editor, tensor: str, spread: Spread) -> Levels:
     users = graph.users(tensor)
     if tensor in graph.sources(["scores"]) - graph.body():
         return Levels.spanning(LOWEST_LOGIT, max(high, SURE_LOGIT))
-    if [user.op_type for user in users] == ["Sigmoid", "Mul"] and users[0].output[0] in users[
-        1
-    ].input:  # SiLU
+    is_silu = [user.op_type for user in users] == ["Sigmoid", "Mul"] and users[0].output[0] in users[1].input
+    if is_silu:
         low = max(low, LOWEST_LOGIT)
     return Levels.spanning(low, high)
 

@@ -37,13 +37,9 @@ class Original:
         if isinstance(self.source, Network):
             return "float32"
         types = {tensor.data_type for tensor in self.source.graph.initializer}
-        return (
-            "int8"
-            if onnx.TensorProto.INT8 in types
-            else "float16"
-            if onnx.TensorProto.FLOAT16 in types
-            else "float32"
-        )
+        if onnx.TensorProto.INT8 in types:
+            return "int8"
+        return "float16" if onnx.TensorProto.FLOAT16 in types else "float32"
 
 
 def open_original(model: str | Path) -> Original:
