@@ -10,28 +10,32 @@ from skyspeck.cli.console import messages, progress_bar, results
 
 
 def command(
-    paper: Annotated[str, Argument(help="msf-yolo or yolofly.")],
+    paper: Annotated[str, Argument(metavar="PAPER", help="msf-yolo or yolofly.")],
     data: options.Data,
     val: options.Val = None,
-    test: Annotated[Path | None, Option(help="Data to score on. Default: the validation data.")] = None,
-    minutes: Annotated[float | None, Option(help="Budget in minutes, for each row.")] = None,
+    test: Annotated[
+        Path | None, Option(metavar="DATA", help="Data to score on. Default: the validation data.")
+    ] = None,
+    minutes: Annotated[float | None, Option(metavar="N", help="Budget in minutes, for each row.")] = None,
     epochs: Annotated[
-        float | None, Option(help="Budget in epochs, for each row. Default: the paper's.")
+        float | None, Option(metavar="N", help="Budget in epochs, for each row. Default: the paper's.")
     ] = None,
     rows: Annotated[
         str | None, Option(metavar="A,B", help="These models, in place of the paper's rows.")
     ] = None,
-    out: Annotated[Path | None, Option(help="Folder for the results. Default: runs/ablate-PAPER.")] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Folder for the results. Default: runs/ablate-PAPER.")
+    ] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Train the rows anew.")] = False,
     settings: Annotated[
         list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change the recipe of every row.")
     ] = None,
-    protocol: Annotated[str, Option(help="coco, visdrone, voc or dota.")] = "coco",
-    device: Annotated[str, Option(help="auto, cpu or cuda.")] = "auto",
+    protocol: Annotated[str, Option(metavar="P", help="coco, visdrone, voc or dota.")] = "coco",
+    device: Annotated[str, Option(metavar="D", help="auto, cpu or cuda.")] = "auto",
 ) -> None:
-    """Train the rows of a paper's ablation, and write its table beside the published one.
+    """Train the rows of a paper's ablation, and write its table.
 
-    Run the same command again to go on where it stopped.
+    The published figures stand beside ours. Run the same command again to go on where it stopped.
     """
     from skyspeck.jobs.ablate import ablate
     from skyspeck.output.ablation import main_table

@@ -13,7 +13,10 @@ def command(
     data: options.Data,
     val: options.Val = None,
     model: Annotated[
-        str, Option(help="What to start from: a bundled model, a .safetensors file, or an architecture.")
+        str,
+        Option(
+            metavar="M", help="What to start from: a bundled model, a .safetensors file, or an architecture."
+        ),
     ] = "aerial",
     minutes: options.Minutes = None,
     epochs: options.Epochs = None,
@@ -23,19 +26,22 @@ def command(
     ] = False,
     overwrite: options.Overwrite = False,
     recipe: Annotated[
-        str | None, Option(help="speck, msf-yolo or yolofly. Default: the model's own.")
+        str | None, Option(metavar="R", help="speck, msf-yolo or yolofly. Default: the model's own.")
     ] = None,
     settings: Annotated[
         list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change a setting of the recipe.")
     ] = None,
     teacher: Annotated[
-        Path | None, Option(help="A larger model of the same classes to learn from as well.")
+        Path | None, Option(metavar="M", help="A larger model of the same classes to learn from as well.")
     ] = None,
-    terms: Annotated[str | None, Option(help="The data's terms of use, to be written in the card.")] = None,
+    terms: Annotated[
+        str | None, Option(metavar="TEXT", help="The data's terms of use, to be written in the card.")
+    ] = None,
     ground_resolution: Annotated[
-        float | None, Option(help="Typical metres a pixel in the images. It guides --scale auto later.")
+        float | None,
+        Option(metavar="X", help="Typical metres a pixel in the images. It guides --scale auto later."),
     ] = None,
-    device: Annotated[str, Option(help="auto, cpu or cuda.")] = "auto",
+    device: Annotated[str, Option(metavar="D", help="auto, cpu or cuda.")] = "auto",
 ) -> None:
     """Train a model on labelled images."""
     from skyspeck.jobs.train import train

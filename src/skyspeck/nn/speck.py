@@ -50,10 +50,12 @@ class Head(nn.Module):
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor, Level]:
         features = self.shared(features)
         level = Level(self.stride, features.shape[2], features.shape[3], self.smallest)
-        offset, log_size = cells_last(self.regress(features)).split(2, dim=-1)
-        centre = cell_centres(level, features.device) + offset * self.stride
+        # Boxes are decoded as four long rows, which vectorises better than many rows of four.
+        offset, log_size = self.regress(features).flatten(2).float().split(2, dim=1)
+        centre = cell_centres(level, features.device).t() + offset * self.stride
         half = log_size.clamp(max=LOG_SIZE_LIMIT).exp() * (1.5 * self.stride)
-        return cells_last(self.classify(features)), torch.cat([centre - half, centre + half], dim=-1), level
+        boxes = torch.cat([centre - half, centre + half], dim=1).transpose(1, 2)
+        return cells_last(self.classify(features)), boxes, level
 
 
 class Speck(Network):
