@@ -1,6 +1,6 @@
 """What windows, seams and the choice of scale cost in accuracy.
 
-    python benchmarks/scale_accuracy.py DATA [--model M] [--images N] [--only CASE,CASE]
+    python benchmarks/scale_accuracy.py DATA [--model M] [--images N] [--only WORDS]
 
 DATA is a labelled set, such as VisDrone2019-DET-val. The protocol is coco, with detections from 0.01 up.
 """
@@ -48,11 +48,11 @@ def measure(runner, dataset, scale="auto", window=None, factor=1):
 
 CASES = {
     "defaults": {},
-    "whole": {"scale": 1},
-    "512": {"scale": 1, "window": 512},
-    "320": {"scale": 1, "window": 320},
-    "enlarged": {"factor": 3},
-    "halved": {"factor": 0.5},
+    "photos enlarged 3x, defaults": {"factor": 3},
+    "photos halved, defaults": {"factor": 0.5},
+    "`--scale 1`, whole frames": {"scale": 1},
+    "`--scale 1`, windows of 512 pixels": {"scale": 1, "window": 512},
+    "`--scale 1`, windows of 320 pixels": {"scale": 1, "window": 320},
 }
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
@@ -60,11 +60,11 @@ parser.add_argument("data")
 parser.add_argument("--model", default="aerial")
 parser.add_argument("--device", default="auto")
 parser.add_argument("--images", type=int, default=10**9, help="an even sample of this many")
-parser.add_argument("--only", default=",".join(CASES), help="of: %(default)s")
+parser.add_argument("--only", default="", help="the cases whose names hold these words")
 options = parser.parse_args()
 dataset = load_dataset(options.data, prefer="val").evenly(options.images)
 runner = open_model(options.model, options.device)
-print(f"{len(dataset.samples)} images\n\n| case | AP | AP50 | pixels seen, per original |\n|---|---|---|---|")
-for name in options.only.split(","):
+print("| case | AP | AP50 | pixels seen, per original pixel |\n|---|---|---|---|")
+for name in (name for name in CASES if options.only in name):
     result, work = measure(runner, dataset, **CASES[name])
     print(f"| {name} | {100 * result.ap:.2f} | {100 * result.ap50:.2f} | {work:.2f} |", flush=True)

@@ -38,6 +38,7 @@ parser.add_argument("data", type=Path)
 parser.add_argument("work", type=Path)
 parser.add_argument("--peer-python", type=Path, default=Path(sys.executable))
 parser.add_argument("--model", default="aerial")
+parser.add_argument("--also", action="append", default=[], help="another model for frames and accuracy")
 parser.add_argument("--rounds", type=int, default=3)
 parser.add_argument("--only", default=",".join(PARTS), help="of: %(default)s")
 parser.add_argument("--into", type=Path, help="a page whose marked tables are to be replaced")
@@ -47,6 +48,7 @@ bench = Bench(
     options.work.absolute(),
     options.peer_python.absolute(),
     options.model,
+    options.also,
     options.rounds,
 )
 bench.work.mkdir(parents=True, exist_ok=True)

@@ -1,5 +1,7 @@
 """What speed costs in accuracy: INT8 against float, and AP against latency at several scales."""
 
+from functools import partial
+
 from bench import ENGINES, print_table
 from matplotlib.figure import Figure
 from race import FRAMES, FULL, INT8, REDUCED, ours, peer, race
@@ -7,9 +9,12 @@ from race import FRAMES, FULL, INT8, REDUCED, ours, peer, race
 import skyspeck
 from skyspeck.core.progress import silent
 from skyspeck.datasets.load import load_dataset
+from skyspeck.nn.checkpoint import load_model
 from skyspeck.nn.export.accuracy import measure_changes
+from skyspeck.nn.export.graph import trace
 from skyspeck.runtime.formats import find_model
 from skyspeck.runtime.models import open_model
+from skyspeck.runtime.onnx_runner import OnnxRunner
 from skyspeck.scoring.published import PAPERS
 
 SCALES = (0.5, 0.75, "auto", 1.5)
@@ -18,9 +23,10 @@ PLOT = "accuracy-latency.png"
 
 def int8(bench):
     """The file that users run against the float weights that it was made from."""
-    exact = open_model(find_model(bench.model, prefer="torch")[0])
+    weights = load_model(find_model(bench.model, prefer="torch")[0])
+    exact = OnnxRunner(trace(*weights).SerializeToString())  # gives torch's results, sooner
     dataset = load_dataset(bench.visdrone("val"))
-    changes = measure_changes(exact, open_model(bench.model), dataset, silent)
+    changes = measure_changes(exact, open_model(bench.model, "cpu"), dataset, silent)
     rows = [
         (
             size,
@@ -41,21 +47,21 @@ def int8(bench):
 
 
 def report(bench):
-    setups = {(device, scale): ours(bench, device, scale=scale) for device in ENGINES for scale in SCALES}
+    points = [*((bench.model, scale) for scale in SCALES), *((model, "auto") for model in bench.others)]
+    setups = {
+        (device, model, scale): ours(bench, device, model=model, scale=scale)
+        for device in ENGINES
+        for model, scale in points
+    }
     setups |= {size: peer(bench, "yolo11n", INT8, size) for size in (REDUCED, FULL)}
     ms = {name: result.ms for name, result in race(bench, setups, bench.frames(FRAMES)).items()}
-    aps = [
-        100
-        * skyspeck.evaluate(
-            bench.visdrone("val"), model=bench.model, scale=scale, protocol="coco", save=False
-        ).ap
-        for scale in SCALES
-    ]
+    evaluate = partial(skyspeck.evaluate, bench.visdrone("val"), protocol="coco", device="cpu", save=False)
+    aps = {(model, scale): 100 * evaluate(model=model, scale=scale).ap for model, scale in points}
     rows = [
-        (scale, f"{ap:.1f}", *(f"{ms[device, scale]:.1f}" for device in ENGINES))
-        for scale, ap in zip(SCALES, aps, strict=True)
+        (*point, f"{ap:.1f}", *(f"{ms[device, *point]:.1f}" for device in ENGINES))
+        for point, ap in aps.items()
     ]
-    print_table(("`--scale`", "AP", *(f"{engine}, ms" for engine in ENGINES.values())), rows)
+    print_table(("model", "`--scale`", "AP", *(f"{engine}, ms" for engine in ENGINES.values())), rows)
     print(f"yolo11n, {INT8}: {ms[REDUCED]:.1f} ms at 640, {ms[FULL]:.1f} ms at full resolution")
     print(f"\n![AP against milliseconds a frame]({PLOT})")
     plot(ms, aps).savefig(bench.work / PLOT, dpi=110)
@@ -64,12 +70,14 @@ def report(bench):
 def plot(ms, aps):
     figure = Figure((7.5, 4.6), layout="constrained")
     axes = figure.subplots()
-    for device, engine in ENGINES.items():
-        axes.plot([ms[device, scale] for scale in SCALES], aps, "o-", label=f"skyspeck, {engine}")
-    for scale, ap in zip(SCALES, aps, strict=True):
-        axes.annotate(
-            f"scale {scale}", (ms["cpu", scale], ap), (6, -11), textcoords="offset points", fontsize=8
-        )
+    for model in dict.fromkeys(model for model, _ in aps):
+        points = [point for point in aps if point[0] == model]
+        for device, engine in ENGINES.items():
+            times = [ms[device, *point] for point in points]
+            axes.plot(times, [aps[point] for point in points], "o-", label=f"skyspeck {model}, {engine}")
+    for (model, scale), ap in aps.items():
+        place = ms["cpu", model, scale], ap
+        axes.annotate(f"scale {scale}", place, (6, -11), textcoords="offset points", fontsize=8)
     published = PAPERS["msf-yolo"].rows["yolo11n"].ap
     label = f"YOLO11n at 640, {INT8}\n(published AP, from the whole training set)"
     axes.plot(ms[REDUCED], published, "s", color="black", markerfacecolor="none", label=label)
@@ -79,7 +87,7 @@ def plot(ms, aps):
     axes.set(
         xlabel="milliseconds from a 1360x765 JPEG file to boxes", ylabel="AP on VisDrone val", xlim=0, ylim=0
     )
-    axes.set_ylim(top=1.15 * max(published, *aps))
+    axes.set_ylim(top=1.15 * max(published, *aps.values()))
     axes.grid(alpha=0.3)
     figure.legend(loc="outside lower center", ncols=2, fontsize=8, frameon=False)
     return figure

@@ -27,6 +27,7 @@ class Bench:
     work: Path
     peer_python: Path
     model: str
+    others: list[str]  # models that join the race over frames, and the plot
     rounds: int
 
     def visdrone(self, split):

@@ -64,7 +64,11 @@ def race(bench, setups, paths):
 
 
 def frames(bench):
-    setups = {f"skyspeck, {engine}": ours(bench, device) for device, engine in ENGINES.items()}
+    setups = {
+        f"skyspeck {model}, {engine}": ours(bench, device, model=model)
+        for model in (bench.model, *bench.others)
+        for device, engine in ENGINES.items()
+    }
     for name in ("yolo11n", "yolo26n"):
         setups |= {f"{name}, {engine}": peer(bench, name, engine, FULL) for engine in PEER_ENGINES}
     setups[f"SAHI on yolo11n, {INT8}, no overlap"] = peer(bench, "yolo11n", INT8, SLICE, slicing=LEANEST)

@@ -11,7 +11,7 @@ from skyspeck.core.detections import Detections
 
 SAME_CLASS_IOU = 0.5  # above this, two boxes of one class are one object
 OTHER_CLASS_IOU = 0.55  # and two of different classes
-VOTING_IOU = 0.5
+VOTING_IOU = 0.6
 VOTER_SHARE = 0.5  # of the model's threshold: the least score with a vote
 DIRECTLY = 640  # candidates few enough to compare each with all that were kept
 
