@@ -74,4 +74,4 @@ for scale, gate in itertools.product((0.5, 0.25), (0.01, 0.03, 0.1)):
     kept = list(map(window_of, noticed))
     results = [full[np.isin(window_of(full.boxes), each)] for full, each in zip(looks[1], kept, strict=True)]
     work = scale**2 + np.mean(list(map(kept_share, dataset.samples, kept)))
-    report(f"scale {scale}, gate {gate}", results, work, noticed)
+    report(f"at scale {scale}, any score from {gate}", results, work, noticed)

@@ -80,6 +80,7 @@ if options.prepare or not raster.exists():
 if not options.prepare:
     photo_rate, photo_peak = run(copies, PHOTO_ROUNDS * sum(read_photo(photo).size // 3 for photo in photos))
     rate, peak = run(raster, options.side**2)
-    print("| source | megapixels a second | against photos | peak MB |\n|---|---|---|---|")
-    print(f"| photos | {photo_rate:.1f} | | {photo_peak:.0f} |")
-    print(f"| {raster.name} | {rate:.1f} | {rate / photo_rate:.0%} | {peak:.0f} |")
+    print("| source | megapixels a second | peak memory |\n|---|---|---|")
+    print(f"| photos | {photo_rate:.1f} | {photo_peak:.0f} MB |")
+    name = f"a GeoTIFF of {options.side:,} pixels a side ({options.layout})"
+    print(f"| {name} | {rate:.1f} ({rate / photo_rate:.0%}) | {peak:.0f} MB |")

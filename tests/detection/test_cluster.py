@@ -57,7 +57,7 @@ def test_a_cluster_that_loses_a_worker_midway_gives_the_local_results(two_nodes,
         if (task, done) == ("detecting", 10):
             cluster.remove_node(doomed, allow_graceful=False)
 
-    options = {"conf": 0.01, "scale": 1, "device": "cpu"}
+    options = {"conf": 0.01, "scale": 1}
     local = skyspeck.detect(photos, out=tmp_path / "local", **options)
     spread = skyspeck.detect(
         photos, out=tmp_path / "spread", cluster=cluster.address, progress=kill_midway, **options
