@@ -6,7 +6,7 @@ from typer import Argument, Exit, Option
 
 from skyspeck.cli import options, pose_options
 from skyspeck.cli.console import messages, print_counts, print_json, progress_bar
-from skyspeck.cli.video_options import Seconds, Srt, frames_text
+from skyspeck.cli.video_options import Interval, Seconds, Srt, Start, frames_text
 
 FORMAT_HELP = "Also write coco, visdrone, yolo, geojson or gpkg. May be repeated."
 SOURCE_HELP = "Photos, GeoTIFFs, videos, folders of them, streams such as rtsp://HOST/PATH, or camera:0."
@@ -23,7 +23,9 @@ def command(
     draw: Annotated[bool, Option("--draw", help="Save each image and video with its boxes drawn.")] = False,
     device: options.Device = "auto",
     cluster: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Ray cluster.")] = None,
+    start: Start = 0.0,
     seconds: Seconds = None,
+    interval: Interval = 0.0,
     overwrite: options.Overwrite = False,
     json: options.Json = False,
     srt: Srt = None,
@@ -53,7 +55,9 @@ def command(
             draw=draw,
             device=device,
             cluster=cluster,
+            start=start,
             seconds=seconds,
+            interval=interval,
             overwrite=overwrite,
             srt=srt,
             height=height,

@@ -1,5 +1,6 @@
 """What `track` writes: a draft and the drawn video as frames come, and the tables at the end."""
 
+import logging
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -18,6 +19,8 @@ from skyspeck.output.mot import mot_writer
 from skyspeck.output.table import GROUND_COLUMNS, Table, open_table
 from skyspeck.output.trails import TrailPainter
 from skyspeck.tracking.ledger import Entry, Ledger
+
+logger = logging.getLogger(__name__)
 
 TABLE, DRAFT = "tracks.csv", "tracks.unfinished.csv"
 TRACK_COLUMNS = ("time", "track")
@@ -54,7 +57,9 @@ def open_draft(path: Path) -> Iterator[Table]:
         try:
             yield table
         except BaseException:
-            if os.fstat(file.fileno()).st_size <= heading:
+            if os.fstat(file.fileno()).st_size > heading:
+                logger.warning("the rows so far are in %s", path)
+            else:
                 file.close()
                 path.unlink()
             raise

@@ -1,7 +1,6 @@
 """What `detect` and `track` both do with a video: detect in each frame, and place the boxes on the ground."""
 
 import logging
-import math
 from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
@@ -18,15 +17,9 @@ from skyspeck.geo.overrides import Overrides
 from skyspeck.geo.positions import box_positions
 from skyspeck.media.pose import NoPosition
 from skyspeck.media.telemetry import video_telemetry
-from skyspeck.media.video import DamagedVideo, Excerpt, Video, VideoFrame
+from skyspeck.media.video import DamagedVideo, Video, VideoFrame
 
 logger = logging.getLogger(__name__)
-
-
-def chosen_seconds(seconds: float | None) -> float:
-    if seconds is not None and not seconds > 0:
-        raise SkyspeckError(f"--seconds must be above 0, not {seconds}")
-    return seconds or math.inf
 
 
 def require_one_video(srt: str | Path | None, videos: int) -> None:
@@ -38,10 +31,8 @@ class Watching:
     """One pass over one video."""
 
     def __init__(
-        self, video: Video, detector: Detector, srt: str | Path | None, overrides: Overrides, *old
+        self, video: Video, detector: Detector, srt: str | Path | None, overrides: Overrides
     ) -> None:
-        if old:  # TEMPORARY
-            video.excerpt, srt, overrides = Excerpt(seconds=srt), overrides, old[0]
         self.video, self._overrides = video, overrides
         self._detect = detector.steady()
         path = Path(video.name)

@@ -3,8 +3,7 @@
 import re
 from pathlib import Path
 
-from skyspeck.core.urls import public_name as public_name
-from skyspeck.core.urls import stream_url as stream_url
+from skyspeck.core.urls import stream_url
 
 VIDEO_SUFFIXES = frozenset(
     {".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".wmv", ".flv", ".mxf", ".mpg", ".mpeg"}

@@ -64,7 +64,7 @@ class Recording(StoredVideo):
                 sent = max(sent, packet.pts or 0)
             for frame in self._decode(packet):
                 returned = max(returned, frame.pts or 0)
-                if not passed or frame.time > passed[-1]:
+                if not passed or frame.time is None or frame.time > passed[-1]:
                     yield frame.time, frame
         if self._threaded and returned < sent:
             self._broken = self._broken or 1
