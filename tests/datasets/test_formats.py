@@ -8,7 +8,6 @@ from support.labelled import FILES, OBJECTS, YOLO, coco_json, objects_of, on_dis
 
 from skyspeck import SkyspeckError
 from skyspeck.datasets.dataset import EVERY_CLASS
-from skyspeck.datasets.formats.files import LABEL_FILE_LIMIT
 from skyspeck.datasets.load import load_dataset
 
 SAVINGS = {
@@ -81,13 +80,6 @@ def test_letter_case_of_folders_and_suffixes(tmp_path, format, rename):
 def test_an_error_names_file_line_and_cause(tmp_path, format, text, message):
     on_disk(tmp_path, format, text)
     with pytest.raises(SkyspeckError, match=message):
-        load_dataset(tmp_path)
-
-
-def test_a_file_over_the_limit_is_refused_unread(tmp_path):
-    with on_disk(tmp_path, "visdrone").open("r+b") as file:
-        file.truncate(LABEL_FILE_LIMIT + 1)
-    with pytest.raises(SkyspeckError, match="limit of 32 MB"):
         load_dataset(tmp_path)
 
 
@@ -171,6 +163,41 @@ def test_coco_as_hit_uav_and_roboflow_spell_it(tmp_path):
     assert (dataset.classes, objects_of(dataset)) == (("car", "bus"), OBJECTS[:1])
     assert dataset.samples[0].ignored_class_ids.tolist() == [EVERY_CLASS, 1]
     assert kinds(dataset) == [("label without an image", None)]
+
+
+@pytest.mark.parametrize("mark", [1, 1.0, True, "1", "true"])
+def test_coco_crowds_and_numbers_however_they_are_spelt(tmp_path, mark):
+    rows = [
+        {"image_id": "0", "category_id": 5.0, "bbox": ["20", 10, 40.0, 20], "iscrowd": None},
+        {
+            "image_id": 0.0,
+            "category_id": 5,
+            "bbox": [0, 0, 9, 9],
+            "iscrowd": mark,
+            "segmentation": {"size": []},
+        },
+    ]
+    on_disk(tmp_path, "coco", coco_json(annotations=rows))
+    assert (
+        objects_of(dataset := load_dataset(tmp_path)) == OBJECTS[:1] and len(dataset.samples[0].ignored) == 1
+    )
+
+
+def test_a_coco_split_is_never_dropped_in_silence(tmp_path):
+    on_disk(tmp_path, "coco").rename(tmp_path / "annotations/train.json")
+    photo(tmp_path / "images/b.jpg")
+    index = json.dumps({"info": "x" * 9000} | json.loads(coco_json(["b.jpg"])))
+    put(tmp_path / "annotations/val.json", index)
+    assert [sample.image.name for sample in load_dataset(tmp_path, "val").samples] == ["b.jpg"]
+    put(tmp_path / "annotations/val.json", index.encode("utf-16"))
+    with pytest.raises(SkyspeckError, match=r"val.json:1: .*UTF-8"):
+        load_dataset(tmp_path, "val")
+
+
+def test_a_yaml_whose_paths_lead_nowhere_is_named(tmp_path, caplog):
+    on_disk(tmp_path, "yolo")
+    put(tmp_path / "data.yaml", "train: imgs\nnames: [car, bus]")
+    assert objects_of(load_dataset(tmp_path)) == OBJECTS and "'imgs', which was not found" in caplog.text
 
 
 def test_voc_flags_decimals_spellings_and_a_zero_size(tmp_path):

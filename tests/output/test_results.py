@@ -111,7 +111,7 @@ OTHERS = {
     "from a spreadsheet": (
         "voc",
         {
-            "x.csv": "\ufeffClass;Source;X1;Y1;X2;Y2;Score\r\n"
+            "x.csv": "\ufeffsep=;\r\nFlight of 3 May, north\r\nClass;Source;X1;Y1;X2;Y2;Score\r\n"
             "car;a.jpg;20;10;60;30;0,75\r\n;;;;;;\r\nbus;a.jpg;100;50;180;90;0,5"
         },
     ),

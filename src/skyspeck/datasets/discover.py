@@ -10,7 +10,8 @@ from pathlib import Path
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.core.files import local_path
 from skyspeck.datasets.dataset import Problem
-from skyspeck.datasets.formats.files import read_json, read_lines
+from skyspeck.datasets.formats.coco import is_index
+from skyspeck.datasets.formats.files import read_lines
 from skyspeck.datasets.formats.labels import quoted
 from skyspeck.datasets.formats.markup import read_xml
 from skyspeck.datasets.formats.yolo import (
@@ -98,6 +99,8 @@ def _described(description: Description, folder: Path, inventory: Inventory | No
     """The layout that a data.yaml gives, or None if none of its paths leads anywhere."""
     sources, problems = described_sources(description, folder)
     if not sources:
+        if problems:
+            log.warning("%s; the splits are taken from the names of folders instead", problems[0])
         return None
     homes = [home_of(each if each.is_dir() else each.parent) for split in sources.values() for each in split]
     if inventory is None or not all(home.is_relative_to(folder) for home in homes):
@@ -117,25 +120,25 @@ def _with(listing: Callable[[], Listing], problems: list[Problem]) -> Listing:
 
 
 def _format(inventory: Inventory) -> str:
+    unknown = inventory.labels.get(None, [])
+    if inventory.formats[:1] in ([], ["coco"]):
+        # An index that does not show it in its first lines must not drop out, and its split with it.
+        names = {index.name for index in inventory.labels.get("coco", [])}
+        for file in (file for file in unknown if file.suffix.lower() == ".json"):
+            if (not names or file.name in names or split_named(file.stem)) and is_index(file):
+                inventory.labels.setdefault("coco", []).append(file)
     if formats := inventory.formats:
         if len(formats) > 1:
             log.info("%s holds labels as %s; reading %s", inventory.root, " and ".join(formats), formats[0])
         return formats[0]
     stems = {image.stem for image in inventory.images}
-    for file in inventory.labels.get(None, []):
-        # A file that should have been a label file or an index may be able to say what is wrong with it.
-        if file.suffix.lower() == ".json":
-            content = read_json(file)
-            if isinstance(content, dict) and "images" in content:
-                inventory.labels.setdefault("coco", []).append(file)
-        elif file.stem in stems and (lines := read_lines(file)):
+    # A file that should have been a label file may be able to say what is wrong with it.
+    for file in (file for file in unknown if file.stem in stems and file.suffix.lower() != ".json"):
+        if lines := read_lines(file):
             if file.suffix.lower() == ".txt":
-                raise SkyspeckError(
-                    f"{file}:{lines[0][0]}: {quoted(lines[0][1])} is not a label in {KNOWN} form"
-                )
+                number, line = lines[0]
+                raise SkyspeckError(f"{file}:{number}: {quoted(line)} is not a label in {KNOWN} form")
             read_xml(file)
-    if inventory.formats:
-        return "coco"
     if inventory.images and find_description([inventory.root]).names:
         return "yolo"
     what = "labels" if inventory.images else "images or labels"

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from skyspeck.datasets.dataset import Problem
-from skyspeck.datasets.formats.files import UnreadableFile
+from skyspeck.datasets.formats.files import UnreadableFile, read_json
 from skyspeck.datasets.formats.labels import (
     MOST_FAULTS,
     NO_ROWS,
@@ -44,7 +44,7 @@ class Annotation(msgspec.Struct, gc=False):
     category_id: Id
     bbox: list[float] | None = None
     segmentation: msgspec.Raw = msgspec.Raw(b"null")  # most of a file, and parsed only where there is no bbox
-    iscrowd: bool | None = None
+    iscrowd: bool | float | None = None
     score: float | None = None
 
 
@@ -74,6 +74,11 @@ def corner_boxes(bboxes: list[Any]) -> np.ndarray:
     boxes[~(np.abs(boxes) < NUMBER_LIMIT)] = np.nan
     boxes[:, 2:] += boxes[:, :2]
     return boxes
+
+
+def is_index(path: Path) -> bool:
+    keys = read_json(path, dict[str, msgspec.Raw] | list[msgspec.Raw], "a JSON object")
+    return isinstance(keys, dict) and "images" in keys
 
 
 def parse_index(path: Path, document: Document) -> Index:

@@ -58,7 +58,7 @@ def read_lines(path: Path, comments: bool = True, limit: int = LABEL_FILE_LIMIT)
     return [(number, line) for number, line in lines if line and not (comments and line[:2] in ("#", "# "))]
 
 
-def read_json(path: Path, shape: Any = Any, what: str = "usable JSON") -> Any:
+def read_json(path: Path, shape: Any, what: str) -> Any:
     """The file as `shape`, a type that msgspec checks. Numbers may be in quotes; other keys are skipped."""
     text = read_text(path, INDEX_FILE_LIMIT)
     try:

@@ -133,14 +133,19 @@ def losses(splits: Splits, target: str) -> list[str]:
 
 def _flat_names(images: list[Path]) -> dict[Path, Path]:
     """File names with distinct stems: the images' own, or else with their folders' in front."""
-    if bare_stems([image.as_posix() for image in images]):
-        return {image: Path(image.name) for image in images}
+    if bare_stems([_as_text(image.as_posix()) for image in images]):
+        return {image: Path(_as_text(image.name)) for image in images}
     root = os.path.commonpath([image.parent for image in images])
     names, taken = {}, set()
     for image in images:
-        stem = "_".join(image.relative_to(root).with_suffix("").parts)
+        stem = _as_text("_".join(image.relative_to(root).with_suffix("").parts))
         while folded(stem) in taken:
             stem += "_"
         taken.add(folded(stem))
         names[image] = Path(stem + image.suffix)
     return names
+
+
+def _as_text(name: str) -> str:
+    """A file's name need not be valid Unicode, but an index's text must be."""
+    return name.encode(errors="backslashreplace").decode().replace("\\", "_")

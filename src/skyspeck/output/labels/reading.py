@@ -8,7 +8,7 @@ import numpy as np
 
 from skyspeck.core.detections import Detections
 from skyspeck.core.errors import SkyspeckError
-from skyspeck.datasets.dataset import Dataset, Sample
+from skyspeck.datasets.dataset import Dataset, Sample, plain_name
 from skyspeck.datasets.formats.files import uncollected
 from skyspeck.datasets.formats.labels import UNSCORED, quoted
 from skyspeck.datasets.formats.yolo import may_describe
@@ -72,7 +72,7 @@ def _detections(path: Path, named: Named, dataset: Dataset) -> list[Detections]:
         )
     used = set().union(*(each.rows.names for each in named.values()))
     ids = {name: index for index, name in enumerate(sorted(used))}
-    classes = tuple("others" if name == UNSCORED else name for name in ids)
+    classes = tuple("others" if name == UNSCORED else plain_name(name) for name in ids)
     if any(np.isnan(each.rows.scores).any() for each in named.values()):
         log.warning("rows of %s have no score and count as certain, which lowers AP", path)
 

@@ -19,9 +19,12 @@ COLUMNS = ("source", "class", "x1", "y1", "x2", "y2", "score")
 
 def table(path: Path) -> Named:
     text = read_text(path, INDEX_FILE_LIMIT)
-    separator = max(",;\t", key=text[:4096].lstrip().partition("\n")[0].count)
+    # A title, or Excel's "sep=;", may stand above the header.
+    top = text[:4096].lower().splitlines()
+    above = next((number for number, line in enumerate(top) if "x1" in line), 0)
+    separator = max(",;\t", key="".join(top[above : above + 1]).count)
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    rows = (row for row in reader if "".join(row).strip())
+    rows = (row for row in reader if reader.line_num > above and "".join(row).strip())
     sources, names, values = [], [], array("d")
     try:
         header = [cell.strip().lower() for cell in next(rows, [])]
