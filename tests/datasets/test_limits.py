@@ -1,15 +1,17 @@
 """Input past a stated limit is refused before the memory that it asks for is taken."""
 
+import gc
 import struct
 import subprocess
 import sys
 import zlib
 
 import pytest
-from support.labelled import on_disk, put
+from support.labelled import FILES, on_disk, put
 
+from skyspeck.core.progress import silent
 from skyspeck.datasets.discover import discover
-from skyspeck.datasets.formats.files import INDEX_FILE_LIMIT, LABEL_FILE_LIMIT
+from skyspeck.datasets.formats.files import INDEX_FILE_LIMIT, LABEL_FILE_LIMIT, uncollected
 from skyspeck.datasets.formats.labels import MOST_FAULTS
 from skyspeck.datasets.load import read_splits
 
@@ -69,5 +71,17 @@ def test_each_limit_holds_with_100_mb_to_spare(tmp_path):
 
 def test_a_file_of_nonsense_is_not_listed_line_by_line(tmp_path):
     on_disk(tmp_path, "visdrone", "1,1,5,5,1,4,0,0\n" + "x\n" * 10_000)
-    (dataset,) = read_splits(discover(tmp_path), ["all"], lambda *_: None).values()
+    (dataset,) = read_splits(discover(tmp_path), ["all"], silent).values()
     assert len(dataset.problems) == MOST_FAULTS
+
+
+@pytest.mark.parametrize("format", FILES)
+def test_reading_leaves_nothing_that_only_the_collector_frees(tmp_path, format):
+    """It is switched off meanwhile, so a cycle for each file would make memory grow with all the text."""
+    on_disk(tmp_path, format)
+    layout = discover(tmp_path)
+    read_splits(layout, ["all"], silent)
+    with uncollected():
+        gc.collect(0)
+        read_splits(layout, ["all"], silent)
+        assert gc.collect(0) == 0

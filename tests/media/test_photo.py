@@ -12,7 +12,7 @@ from support.blobs import scene
 
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.media.frame import open_frame
-from skyspeck.media.photo import decode, open_photo, photo_size, read_photo
+from skyspeck.media.photo import decode, open_photo, photo_size, read_photo, save_photo
 from skyspeck.media.resizing import rescale
 
 UPRIGHT = scene(96, 64, [(8, 16, 40, 32)])
@@ -180,3 +180,16 @@ def test_damaged_bytes_give_pixels_or_a_clear_error(tmp_path, format, damage):
 def test_what_is_no_image_is_refused(image):
     with pytest.raises(SkyspeckError, match="an image"):
         open_frame(image)
+
+
+@pytest.mark.parametrize(("name", "options"), [("a.jpg", {}), ("a.jpg", {"quality": 95}), ("a.bmp", {})])
+def test_a_write_that_is_cut_short_leaves_no_photo(tmp_path, name, options):
+    resource = pytest.importorskip("resource")
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2000, usual[1]))
+    try:
+        with pytest.raises(OSError, match="too large"):
+            save_photo(tmp_path / name, NOISE, **options)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert not list(tmp_path.iterdir())

@@ -25,7 +25,7 @@ def with_headings_mended(cameras: list[Camera], ties: list[Ties], groups: np.nda
     for tie in ties:
         turn = complex(*tie.motion[:, 0]) / np.hypot(*tie.motion[:, 0])
         between[tie.a, tie.b], between[tie.b, tie.a] = 1 / turn, turn
-    a, b = np.array([(tie.a, tie.b) for tie in ties]).T
+    a, b = np.array([(tie.a, tie.b) for tie in ties], np.int32).T  # as SciPy before 1.17.1 needs
     weakness = [1 / (1 + tie.trusted.sum()) for tie in ties]
     forest = minimum_spanning_tree(coo_array((weakness, (a, b)), (len(cameras),) * 2))
 

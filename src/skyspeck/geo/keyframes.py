@@ -12,7 +12,7 @@ from skyspeck.media.pose import NoPosition
 from skyspeck.media.telemetry import Telemetry
 from skyspeck.media.video import VideoFrame
 
-LOOK_EVERY = 0.2  # seconds
+LOOK_EVERY = 0.2  # seconds between the frames that are worth offering
 MOVED_ON = 0.25  # of the image's short side: the overlap that a mapping flight would have
 MOVED_AT_ALL = 0.05  # more than a hovering drone drifts
 
@@ -25,8 +25,6 @@ def keyframes(
     furthest, reached = None, MOVED_AT_ALL  # the frame that has moved most since the one taken
     looked = -LOOK_EVERY
     for frame in frames:
-        if frame.time < looked + LOOK_EVERY - 1e-3:
-            continue
         elapsed, looked = frame.time - looked, frame.time
         try:
             size = frame.pixels.shape[1], frame.pixels.shape[0]

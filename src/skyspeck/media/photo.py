@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -18,7 +19,6 @@ from skyspeck.core.files import atomic_path
 from skyspeck.media.contrast import Contrast
 from skyspeck.media.orientation import swaps_sides, upright_pixels
 from skyspeck.media.resizing import reduction_for, resize, scaled_size
-from skyspeck.media.resizing import rescale as rescale
 
 PHOTO_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".avif"})
 FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "AVIF")
@@ -43,15 +43,18 @@ def read_photo(path: Path, scale: float = 1.0) -> np.ndarray:
         return resize(decode(image, scale), size)
 
 
-def save_photo(path: Path, pixels: np.ndarray) -> None:
-    """Write RGB pixels in the format that the suffix names."""
+def save_photo(path: Path, pixels: np.ndarray, **options: Any) -> None:
+    """Write RGB pixels in the format that the suffix names. `options` are Pillow's."""
+    suffix = path.suffix.lower()
+    if suffix in (".jpg", ".jpeg") and not options:  # full colour resolution keeps thin lines their colour
+        data = simplejpeg.encode_jpeg(np.ascontiguousarray(pixels), 90, colorsubsampling="444")
+    else:  # given a file, Pillow's encoders overlook a short write on a full disk
+        Image.fromarray(pixels).save(
+            encoded := io.BytesIO(), Image.registered_extensions()[suffix], **options
+        )
+        data = encoded.getvalue()
     with atomic_path(path) as scratch:
-        if path.suffix.lower() in (".jpg", ".jpeg"):  # full colour resolution keeps thin lines their colour
-            scratch.write_bytes(
-                simplejpeg.encode_jpeg(np.ascontiguousarray(pixels), 90, colorsubsampling="444")
-            )
-        else:
-            Image.fromarray(pixels).save(scratch)
+        scratch.write_bytes(data)
 
 
 @contextmanager

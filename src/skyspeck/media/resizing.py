@@ -36,7 +36,7 @@ def halve_toward(pixels: np.ndarray, size: Size) -> np.ndarray:
 
 def halved(pixels: np.ndarray) -> np.ndarray:
     """Halving averages, several times as fast as averaging by any other factor."""
-    return cv2.resize(pixels, ((pixels.shape[1] + 1) // 2, (pixels.shape[0] + 1) // 2))
+    return cv2.resize(pixels, (max(1, pixels.shape[1] // 2), max(1, pixels.shape[0] // 2)))
 
 
 def resample(pixels: np.ndarray, region: np.ndarray, size: Size) -> np.ndarray:

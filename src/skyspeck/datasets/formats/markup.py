@@ -39,4 +39,6 @@ def read_xml(path: Path) -> tuple[Element, dict[Element, int]]:
         raise UnreadableFile(path, error.lineno + skipped, cause) from error
     except (ValueError, LookupError) as error:  # ours, or an encoding that expat lacks
         raise UnreadableFile(path, parser.CurrentLineNumber + skipped, str(error)) from error
+    finally:
+        parser.StartElementHandler = None  # it refers to the parser: a cycle that would keep the whole tree
     return builder.close(), lines

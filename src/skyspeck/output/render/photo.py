@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
 
-from skyspeck.core.files import atomic_path
+from skyspeck.media.photo import save_photo
 from skyspeck.media.pose import Pose
 
 QUALITY = 75
@@ -37,8 +37,7 @@ def save_with_pose(path: Path, pixels: np.ndarray, pose: Pose, focal_length: int
         "GimbalRollDegree": pose.roll,
     }
     xmp = _XMP.format(" ".join(f'drone-dji:{name}="{value:+.2f}"' for name, value in values.items()))
-    with atomic_path(path) as scratch:
-        Image.fromarray(pixels).save(scratch, quality=QUALITY, optimize=True, exif=exif, xmp=xmp.encode())
+    save_photo(path, pixels, quality=QUALITY, optimize=True, exif=exif, xmp=xmp.encode())
 
 
 def _sexagesimal(degrees: float) -> tuple[float, float, float]:
