@@ -52,6 +52,17 @@ def test_an_export_detects_what_its_original_does(cli, weights, tmp_path, to, ou
     np.testing.assert_allclose(found.boxes, expected.boxes, atol=0.05)
 
 
+@pytest.mark.parametrize("to", ["onnx", "openvino"])
+def test_an_export_puts_no_cap_on_a_crowd(weights, tmp_path, to):
+    written = skyspeck.export(weights, to, out=tmp_path / "out")
+    image = np.random.default_rng(0).integers(0, 256, (640, 640, 3), np.uint8)
+    expected, found = (
+        len(skyspeck.Detector(model, scale=1, conf=0.01, device="cpu")(image))
+        for model in (weights, written.path)
+    )
+    assert expected > 1600 and found == pytest.approx(expected, abs=2)
+
+
 @pytest.mark.parametrize("architecture", ["speck-n", "yolo11n+dysample+c4f"])
 def test_real_architectures_pass_their_check(tmp_path, architecture):
     torch.manual_seed(0)

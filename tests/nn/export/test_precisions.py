@@ -7,12 +7,13 @@ import onnx
 import onnxruntime
 import pytest
 import torch
-from support.tiny import CARD, tiny_graph, tiny_network
+from support.tiny import CARD, awaken, tiny_graph, tiny_network
 from torch import nn
 
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.nn.export import best, export_best, layout
 from skyspeck.nn.export.agreement import check_agreement, made_up_images
+from skyspeck.nn.export.calibration import equalise, measure
 from skyspeck.nn.export.editor import Editor
 from skyspeck.nn.export.float16 import to_float16
 from skyspeck.nn.export.graph import save_onnx, trace
@@ -58,6 +59,26 @@ def test_int8_survives_channels_of_very_different_reach_and_dead_ones(tmp_path):
         depthwise.weight[5] = 0
     exact = trace(network, CARD)
     assert gap(exact, to_int8(exact, IMAGES), tmp_path).logits < 0.3
+
+
+@pytest.mark.parametrize("name", ["speck-n", "yolofly"])
+def test_evening_out_channels_changes_no_result(name):
+    exact = trace(awaken(build_network(name, 2)), CARD)
+    graph = Editor(exact)
+    spreads = measure(exact, [graph.activated(node) for node in graph.convolutions()], IMAGES)
+    equalise(graph, spreads)
+    original, evened = (OnnxRunner(model.SerializeToString()) for model in (exact, graph.finish()))
+    check_agreement(original, evened, IMAGES, "float32")
+
+
+def test_channels_are_evened_out_across_a_sum():
+    graph = Editor(tiny_graph())
+    summed = graph.convolutions()[2:4]
+    before = [graph.weights(node)[1] for node in summed]
+    equalise(graph, measure(tiny_graph(), list(map(graph.activated, graph.convolutions())), IMAGES))
+    fine, coarse = (graph.weights(node)[1] / bias for node, bias in zip(summed, before, strict=True))
+    assert fine.max() > 1.05
+    np.testing.assert_allclose(fine, coarse, rtol=1e-5)
 
 
 def test_no_pair_of_products_can_overflow_sixteen_bits():

@@ -1,6 +1,6 @@
 """What the tensors of a float graph hold on real images, and evening out their channels."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,8 @@ from skyspeck.runtime.onnx_runner import start_session
 from skyspeck.runtime.runner import pad_to_stride
 
 MOST_GAIN = 16.0  # a channel that calibration hardly woke must keep room for images that do
+PASSING_GAIN = {"Relu": 1, "Resize": 1, "Add": 2}  # with how many of their inputs carry it to the output
+FOREIGN = ""  # stands in a stream for a tensor that no convolution wrote
 
 
 class Spread(NamedTuple):
@@ -47,22 +49,42 @@ def equalise(graph: Editor, spreads: dict[str, Spread]) -> None:
 
     The float result stays the same, but all of a tensor's channels must share 256 levels.
     """
-    for writer in graph.convolutions():
-        tensor = graph.activated(writer)
-        readers = graph.users(tensor)
-        if any(reader.op_type != "Conv" for reader in readers):
-            continue
-        spread = spreads[tensor]
-        reach = np.maximum(-spread.low, spread.high).clip(min=1e-12)
-        gain = (reach.max() / reach).clip(max=MOST_GAIN)
+    for tensors, writers, readers in _streams(graph):
+        measured = [tensor for tensor in tensors if tensor in spreads]
+        reach = np.array([np.maximum(-spreads[each].low, spreads[each].high) for each in measured]).clip(
+            1e-12
+        )
+        gain = (reach.max(axis=1, keepdims=True) / reach).min(axis=0).clip(max=MOST_GAIN)  # no range grows
         if any(graph.weights(reader)[0].shape[1] > 1 for reader in readers):
             gain = np.sqrt(gain)  # a kernel that mixes channels pays with its own levels: meet half way
-        kernel, bias = graph.weights(writer)
-        graph.set_weights(writer, kernel * gain[:, None, None, None], bias * gain)
+        for writer in writers:
+            kernel, bias = graph.weights(writer)
+            graph.set_weights(writer, kernel * gain[:, None, None, None], bias * gain)
         for reader in readers:
             kernel, bias = graph.weights(reader)
             graph.set_weights(reader, kernel / along_inputs(reader, kernel, gain), bias)
-        spreads[tensor] = Spread(*(values * gain for values in spread))
+        for tensor in measured:
+            spreads[tensor] = Spread(*(values * gain for values in spreads[tensor]))
+
+
+def _streams(graph: Editor) -> Iterator[tuple[set[str], list[onnx.NodeProto], list[onnx.NodeProto]]]:
+    """Tensors that must share one gain, with the convolutions that write and that read them.
+
+    A residual trunk is one stream. Those that anything else writes or reads are left out.
+    """
+    streams: dict[str, set[str]] = {}
+    for node in graph.nodes:
+        if node.op_type == "Conv" or node.op_type in PASSING_GAIN:
+            inputs = node.input[: PASSING_GAIN.get(node.op_type, 0)]
+            joined = {node.output[0]}.union(*(streams.get(tensor, {FOREIGN}) for tensor in inputs))
+            streams |= dict.fromkeys(joined - {FOREIGN}, joined)
+    for tensors in {id(each): each for each in streams.values() if FOREIGN not in each}.values():
+        writers = [node for node in graph.convolutions() if node.output[0] in tensors]
+        users = [user for tensor in tensors for user in graph.users(tensor)]
+        readers = [user for user in users if user.op_type not in PASSING_GAIN]
+        alike = len({len(graph.weights(writer)[0]) for writer in writers}) == 1  # no sum broadcasts
+        if alike and all(reader.op_type == "Conv" for reader in readers):
+            yield tensors, writers, readers
 
 
 def along_inputs(convolution: onnx.NodeProto, kernel: np.ndarray, values: np.ndarray) -> np.ndarray:
