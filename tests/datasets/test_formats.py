@@ -72,6 +72,7 @@ def test_letter_case_of_folders_and_suffixes(tmp_path, format, rename):
         ("coco", coco_json().replace("80,", '"nan",'), r"annotation 2: expected a bbox"),
         ("coco", coco_json().replace("80,", '"wide",'), r"annotations\[1\].bbox\[2\]"),
         ("coco", coco_json().encode("utf-16"), r"instances.json:1: .*UTF-8"),
+        ("coco", coco_json().replace("bus", "café").encode("cp1252"), r"instances.json:\d+: .*UTF-8"),
         ("voc", voc_xml().encode("utf-16"), r"a.xml:1: .*UTF-8"),
         ("coco", '{"images": [], "info": ' + "[" * 100_000, r"recursion"),
     ],

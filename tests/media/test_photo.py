@@ -11,6 +11,7 @@ from PIL import Image, ImageOps
 from support.blobs import scene
 
 from skyspeck.core.errors import SkyspeckError
+from skyspeck.datasets.images import read_image
 from skyspeck.media.frame import open_frame
 from skyspeck.media.photo import decode, open_photo, photo_size, read_photo, save_photo
 from skyspeck.media.resizing import rescale
@@ -193,3 +194,12 @@ def test_a_write_that_is_cut_short_leaves_no_photo(tmp_path, name, options):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, usual)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("name", "kind"), [("a.png", np.uint16), ("a.tif", np.float32)])
+def test_training_reads_deep_grey_as_detection_does(tmp_path, name, kind):
+    samples = np.full((64, 96), 7400, kind)
+    samples[10:14, 10:14], samples[0, 0] = 7420, np.nan if kind is np.float32 else 7400
+    Image.fromarray(samples).save(tmp_path / name)
+    pixels = read_image(tmp_path / name, 1)
+    assert np.array_equal(pixels, open_frame(tmp_path / name).read()) and np.ptp(pixels[5:]) > 200

@@ -3,8 +3,6 @@
 import json
 from dataclasses import asdict, dataclass
 
-import msgspec
-
 from skyspeck.core.errors import SkyspeckError
 
 COST_SIDE = 640  # costs are stated for one square image of this side
@@ -35,6 +33,8 @@ class Cost:
 
     @classmethod
     def from_json(cls, text: str) -> "Cost":
+        import msgspec  # detection needs this module, but not the 12 ms that this takes
+
         try:
             return msgspec.json.decode(text, type=cls)
         except (ValueError, RecursionError) as error:

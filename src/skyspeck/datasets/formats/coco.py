@@ -121,7 +121,7 @@ def _outlined(annotation: Annotation) -> list[float]:
     """The bbox around the polygons of an annotation that has none; NaN if there are none either."""
     try:
         outlines = msgspec.json.decode(annotation.segmentation, type=list[list[float]])
-    except msgspec.DecodeError:
+    except ValueError:
         outlines = []
     if annotation.bbox or not outlines or any(len(each) < 4 or len(each) % 2 for each in outlines):
         return [np.nan] * 4

@@ -1,13 +1,12 @@
 """Reading label files, within limits and with the place of each fault."""
 
+import codecs
 import gc
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-
-import msgspec
 
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.datasets.dataset import Problem
@@ -60,13 +59,15 @@ def read_lines(path: Path, comments: bool = True, limit: int = LABEL_FILE_LIMIT)
 
 def read_json(path: Path, shape: Any, what: str) -> Any:
     """The file as `shape`, a type that msgspec checks. Numbers may be in quotes; other keys are skipped."""
-    text = read_text(path, INDEX_FILE_LIMIT)
+    import msgspec  # `detect` writes the text formats, and should start without it
+
+    raw = read_bytes(path, INDEX_FILE_LIMIT).removeprefix(codecs.BOM_UTF8)
     try:
-        return msgspec.json.decode(text, type=shape, strict=False)
+        return msgspec.json.decode(raw, type=shape, strict=False)
     except (msgspec.ValidationError, RecursionError) as error:
         raise UnreadableFile(path, None, f"expected {what}: {error}") from error
-    except msgspec.DecodeError as error:
-        raw, place = text.encode(), re.search(r"byte (\d+)", str(error))
-        at = int(place[1]) if place else len(raw)
+    except ValueError as error:
+        read_text(path, INDEX_FILE_LIMIT)  # names a fault of encoding
+        at = int(place[1]) if (place := re.search(r"byte (\d+)", str(error))) else len(raw)
         near = raw[max(at - 20, 0) : at + 20].decode(errors="ignore")
         raise UnreadableFile(path, raw.count(b"\n", 0, at) + 1, f"not JSON near {near!r}: {error}") from error

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from skyspeck.datasets.dataset import Problem
 
@@ -37,17 +38,24 @@ class Rows(NamedTuple):
     places: np.ndarray  # [N] the line of each, or its number where the format has no useful lines
 
     @classmethod
-    def of(cls, boxes: Any, names: Sequence[str], scores: Any, **others: Any) -> "Rows":
-        def column(name: str, kind: type) -> np.ndarray:
-            return np.array(others[name], kind) if name in others else np.zeros(len(names), kind)
-
+    def of(
+        cls,
+        boxes: ArrayLike,
+        names: Sequence[str],
+        scores: Any,
+        difficult: Any = False,
+        crowd: Any = False,
+        places: ArrayLike = 0,
+    ) -> "Rows":
+        """Each of the last four is a column, or one value for all."""
+        count = len(names)
         return cls(
             np.asarray(boxes, float).reshape(-1, 4),
-            np.fromiter(names, object, len(names)),
-            np.asarray(scores, float),
-            column("difficult", bool),
-            column("crowd", bool),
-            column("places", int),
+            np.fromiter(names, object, count),
+            np.full(count, np.asarray(scores, float)),
+            np.full(count, np.asarray(difficult, bool)),
+            np.full(count, np.asarray(crowd, bool)),
+            np.full(count, np.asarray(places, int)),
         )
 
     def take(self, rows: np.ndarray | slice) -> "Rows":
