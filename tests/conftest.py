@@ -1,4 +1,5 @@
 import os
+import socket
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,32 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 REAL_DATA = Path(os.environ.get("SKYSPECK_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+LOCAL_HOSTS = {None, "", "localhost", "127.0.0.1", "::1", "0.0.0.0", socket.gethostname()}
+reached_for = []
+
+
+def _stop_at_the_network(event, arguments):
+    if event in ("socket.connect", "socket.sendto") and isinstance(arguments[1], tuple):
+        host = arguments[1][0]
+    elif event in ("socket.getaddrinfo", "socket.gethostbyname"):
+        host = arguments[0]
+    else:
+        return
+    if host not in LOCAL_HOSTS:
+        reached_for.append(host)
+        raise OSError(f"tests have no network, so no {host}")
+
+
+sys.addaudithook(_stop_at_the_network)
+
+
+@pytest.fixture(autouse=True)
+def no_network():
+    """Every test is also a test that nothing is sent from Python, even if a library hides the failure."""
+    yield
+    hosts, reached_for[:] = reached_for[:], []
+    assert not hosts
 
 
 class Outcome(NamedTuple):

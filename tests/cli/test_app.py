@@ -1,13 +1,14 @@
 import importlib
 import inspect
 import json
+import os
 import signal
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from support.labelled import on_disk
+from support.labelled import on_disk, voc_xml
 
 import skyspeck
 from skyspeck.cli.app import COMMANDS
@@ -90,6 +91,15 @@ def test_each_option_is_a_keyword_of_the_function(command):
     options = inspect.signature(importlib.import_module(f"skyspeck.cli.{command}").command).parameters
     keywords = inspect.signature(getattr(skyspeck, {"eval": "evaluate"}.get(command, command))).parameters
     assert set(options) - {"json", "sources"} <= set(keywords)
+
+
+def test_names_that_the_output_cannot_hold_are_escaped(tmp_path):
+    on_disk(tmp_path, "voc", voc_xml([("café 船", (20, 10, 60, 30))]))
+    command = [sys.executable, "-m", "skyspeck", "check", tmp_path, "--no-save"]
+    done = subprocess.run(
+        command, capture_output=True, check=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"}
+    )
+    assert "café \\u8239" in done.stdout.decode("cp1252")
 
 
 def test_help_loads_no_heavy_library():

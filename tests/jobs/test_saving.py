@@ -9,6 +9,7 @@ from support.flights import fly, ground_with, parked_cars
 from support.labelled import put, voc_xml
 
 import skyspeck
+from skyspeck.media.sources import files_under
 
 BOX = (20, 20, 50, 44)
 JOBS = {
@@ -41,6 +42,7 @@ def test_a_run_that_starts_during_another_gets_a_folder_of_its_own(job):
     others = [JOBS[job]]
     JOBS[job](progress=lambda *_: others and others.pop()())
     assert not others and files_in(f"runs/{job}").keys() == files_in(f"runs/{job}-2").keys() != set()
+    assert not files_under(Path("runs"), {".jpg", ".png"})  # no later search takes them for photos
 
 
 @pytest.mark.parametrize("job", sorted(JOBS.keys() - {"convert"}), indirect=True)

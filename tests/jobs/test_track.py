@@ -57,7 +57,8 @@ def test_the_files_hold_every_frame_of_an_object(cli, tmp_path, parked):
         (out / "mot/parked.txt").read_text().startswith("1,1,101.00,81.00,20.00,16.00,0.9000,-1,-1,-1\n2,1,")
     )
     assert len(list(open_video(out / "tracks.mp4"))) == 20
-    assert sorted(path.name for path in out.iterdir()) == ["mot", "tracks.csv", "tracks.mp4"]
+    assert sorted(path.name for path in out.glob("[!.]*")) == ["mot", "tracks.csv", "tracks.mp4"]
+    assert not list(out.glob(".*partial*"))
 
 
 def test_a_folder_of_frames_gives_visdrone_rows_with_the_final_class(tmp_path):

@@ -1,6 +1,7 @@
 """The `skyspeck` command."""
 
 import importlib
+import io
 import logging
 import signal
 import sys
@@ -47,6 +48,8 @@ def main() -> None:
     logger = logging.getLogger("skyspeck")
     logger.handlers, logger.propagate = [MessageHandler()], False
     logger.setLevel(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot hold every name
+        sys.stdout.reconfigure(errors="backslashreplace")
     # A scheduler's SIGTERM is taken for Ctrl-C, so that scratch files are cleared away.
     usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

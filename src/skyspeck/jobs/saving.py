@@ -8,6 +8,7 @@ from pathlib import Path
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.core.files import claimed_folder, output_folder
 from skyspeck.datasets.naming import home_of
+from skyspeck.media.sources import RESULTS_MARK
 
 logger = logging.getLogger(__name__)
 
@@ -25,6 +26,8 @@ def results_folder(
         yield folder
     finally:
         with suppress(OSError):
+            if out is None and any(folder.iterdir()):  # or `detect .` would take its pictures for photos
+                (folder / RESULTS_MARK).touch()
             for made in () if existed else (folder, *new_parents):
                 made.rmdir()
 

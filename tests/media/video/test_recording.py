@@ -1,5 +1,8 @@
 import functools
 import http.server
+import shutil
+import ssl
+import subprocess
 import threading
 from contextlib import suppress
 from fractions import Fraction
@@ -191,6 +194,25 @@ def test_a_file_on_a_web_server_loses_no_frame(tmp_path):
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         video = open_video(f"http://127.0.0.1:{server.server_port}/clip.mp4?token=secret")
         assert len(list(video)) == 40 and not video.live and "secret" not in video.name
+        server.shutdown()
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="no openssl on PATH")
+def test_a_servers_certificate_must_be_trusted(tmp_path, monkeypatch):
+    write_clip(tmp_path / "clip.mp4", grey_frames(3))
+    request = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=localhost"
+    subprocess.run(["openssl", *request.split()], cwd=tmp_path, check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(tmp_path / "cert.pem", tmp_path / "key.pem")
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        address = f"https://localhost:{server.server_port}/clip.mp4"
+        with pytest.raises(SkyspeckError, match="cannot be opened"):
+            open_video(address)
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert.pem"))
+        assert len(list(open_video(address))) == 3
         server.shutdown()
 
 
