@@ -6,6 +6,7 @@ FOLDER holds `annotations/NAME.txt`, the true tracks, and `centertrack/NAME.txt`
 """
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -43,6 +44,11 @@ def load(labels, boxes):
     )
 
 
+def thinned(sequence, step):
+    by_frame = {name: getattr(sequence, name)[::step] for name in ("found", "truth", "ignored", "motions")}
+    return replace(sequence, rate=RATE / step, **by_frame)
+
+
 def main(folder):
     for source in ("centertrack", "annotations"):
         sequences = [
@@ -61,6 +67,10 @@ def main(folder):
             ]
         for name, frames in results.items():
             print_scores(name, score(sequences, frames))
+        for step in (3, 6, 15):
+            thin = [thinned(sequence, step) for sequence in sequences]
+            frames = [run_skyspeck(sequence, THRESHOLD)["skyspeck, tracks.csv"] for sequence in thin]
+            print_scores(f"skyspeck, --interval {step / RATE:g}", score(thin, frames))
 
 
 if __name__ == "__main__":

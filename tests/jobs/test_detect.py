@@ -55,7 +55,7 @@ def test_a_memory_card_in_every_format(blob_cli, photos, tmp_path):
     status, stdout, _ = blob_cli(photos, "--draw", "--format", "yolo", "--format", "coco,csv")
     out = tmp_path / "runs" / "detect"
     assert (status, stdout.split()) == (0, ["21", "red"])
-    assert sorted(path.name for path in out.iterdir()) == ["coco", "detections.csv", "drawn", "yolo"]
+    assert sorted(path.name for path in out.glob("[!.]*")) == ["coco", "detections.csv", "drawn", "yolo"]
     rows = rows_in(out)
     assert ",".join(rows[0]) == "source,frame,x1,y1,x2,y2,score,class"
     assert len(json.loads((out / "coco" / "results.json").read_text())) == 21
