@@ -166,6 +166,11 @@ def test_a_card_gives_its_videos_and_each_object_a_number_of_its_own(cli, tmp_pa
     assert len(list(tmp_path.glob("out/tracks/*/*.mp4"))) == len(list(tmp_path.glob("out/mot/*/*.txt"))) == 2
 
 
+def test_a_flights_photos_are_pointed_to_survey(cli):
+    outcome = cli("track", Path(__file__).parents[2] / "examples/flight", "--scale", 0.2, "--seconds", 0.01)
+    assert outcome.status == 0 and "use survey" in outcome.stderr
+
+
 def test_a_benchmarks_folder_gives_a_file_for_each_sequence(tmp_path):
     for name in ("uav01", "uav02"):
         (tmp_path / "sequences" / name).mkdir(parents=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.media.photo import PHOTO_SUFFIXES
+from skyspeck.media.photo_pose import read_pose
 from skyspeck.media.sources import files_under, split_streams
 from skyspeck.media.video import VIDEO_SUFFIXES, is_video
 
@@ -33,13 +34,24 @@ def _sequences_at(path: Path) -> list[Path]:
     files = files_under(path, PHOTO_SUFFIXES | VIDEO_SUFFIXES)
     videos = [file for file in files if is_video(file)]
     folders = list(dict.fromkeys(file.parent for file in files if not is_video(file)))
-    if path in folders and not any(video.parent == path for video in videos):
-        return [path]
-    if videos and folders:
-        logger.info("tracking the videos in %s, and not its photos", path)
     if not files:
         raise SkyspeckError(f"{path} holds no video and no frames")
+    if path in folders and not any(video.parent == path for video in videos):
+        videos, folders = [], [path]
+    if videos and folders:
+        logger.info("tracking the videos in %s, and not its photos", path)
+    elif folders and _has_position(next(file for file in files if file.parent == folders[0])):
+        logger.warning(
+            "taking the photos in %s for a video's frames; to count a flight's objects, use survey", path
+        )
     return videos or folders
+
+
+def _has_position(photo: Path) -> bool:
+    try:
+        return read_pose(photo).located
+    except SkyspeckError:  # reading the frames will name the fault
+        return False
 
 
 def _names(paths: list[Path]) -> list[str]:

@@ -1,7 +1,6 @@
 """A folder of numbered frames, as tracking benchmarks give their sequences."""
 
 import logging
-import math
 import re
 from collections.abc import Generator
 from pathlib import Path
@@ -15,8 +14,8 @@ logger = logging.getLogger(__name__)
 
 class FrameFolder(StoredVideo):
     def __init__(self, folder: Path, fps: float, excerpt: Excerpt) -> None:
-        if not 0 < fps < math.inf:
-            raise SkyspeckError(f"--fps must be above 0, not {fps}")
+        if not 0.001 <= fps <= 10_000:
+            raise SkyspeckError(f"--fps must lie between 0.001 and 10000, not {fps}")
         self._fps = fps
         photos = [path for path in folder.iterdir() if path.suffix.lower() in PHOTO_SUFFIXES]
         self._paths = sorted((path for path in photos if not path.name.startswith(".")), key=_by_number)

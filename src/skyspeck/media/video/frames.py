@@ -13,6 +13,7 @@ from skyspeck.core.errors import SkyspeckError
 from skyspeck.core.overlap import ahead
 
 USUAL_RATE = 30.0  # frames a second, for a source that states none
+LONGEST = 1e9  # seconds
 ROUNDING = 1e-3  # seconds: some containers round their timestamps to this
 
 
@@ -39,8 +40,10 @@ class Excerpt:
         if self.seconds is not None and not self.seconds > 0:
             raise SkyspeckError(f"--seconds must be above 0, not {self.seconds}")
         for name in ("start", "interval"):
-            if not 0 <= getattr(self, name) < math.inf:
-                raise SkyspeckError(f"--{name} is in seconds, from 0 up, not {getattr(self, name)}")
+            if not 0 <= getattr(self, name) <= LONGEST:
+                raise SkyspeckError(
+                    f"--{name} is in seconds, from 0 up to {LONGEST:.0e}, not {getattr(self, name)}"
+                )
 
     @property
     def end(self) -> float:
