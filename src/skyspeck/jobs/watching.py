@@ -83,7 +83,8 @@ def painter(
 def shortfall(video: Video, frames: int, damage: DamagedVideo | None, stop: Event) -> str | None:
     """Why a pass that has ended left part of the video out, if it did. No frame at all is an error."""
     if not frames:
-        raise SkyspeckError(str(damage or f"{video.name} gave no frame"))
+        cause = "was stopped before its first frame" if stop.is_set() else "gave no frame"
+        raise SkyspeckError(str(damage or f"{video.name} {cause}"))
     if stop.is_set() and not video.live:
         return f"stopped after {frames:,} frames of {video.name}"
     return str(damage) if damage else None
