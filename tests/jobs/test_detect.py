@@ -2,6 +2,7 @@ import csv
 import json
 import shutil
 import sqlite3
+import sys
 from contextlib import closing
 
 import numpy as np
@@ -119,6 +120,16 @@ def test_results_are_replaced_only_when_asked(photos, tmp_path):
     assert len(rows_in(out)) == 21
     detect(photos / NAMES[0], out, draw=True, overwrite=True)
     assert len(rows_in(out)) == 1
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it cannot lock a folder")
+def test_a_second_job_is_kept_out_of_a_folder_in_use(photos, tmp_path):
+    def intrude(task, done, total):
+        with pytest.raises(SkyspeckError, match="another job is writing"):
+            detect(photos / NAMES[0], out, overwrite=True)
+
+    detect(photos, out := tmp_path / "out", progress=intrude)
+    assert len(rows_in(out)) == 21
 
 
 def test_a_raster_lands_on_the_map(tmp_path):

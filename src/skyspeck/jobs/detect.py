@@ -11,11 +11,11 @@ from pathlib import Path
 from threading import Event
 
 from skyspeck.core.errors import SkyspeckError, require_extra
-from skyspeck.core.files import output_folder
 from skyspeck.core.interruption import interruption
 from skyspeck.core.progress import Progress, silent
 from skyspeck.detection.detector import Detector
 from skyspeck.geo.overrides import Overrides
+from skyspeck.jobs.detect_folder import JOURNAL, clear_for_new_job, sole_job
 from skyspeck.jobs.detect_stills import read_stills
 from skyspeck.jobs.detect_videos import SPOOLS, Clip, ClipReader, clips_of
 from skyspeck.jobs.saving import results_folder
@@ -36,7 +36,6 @@ from skyspeck.runtime.runner import Runner
 
 log = logging.getLogger(__name__)
 
-JOURNAL = ".unfinished"
 GO_ON = "stopped: to go on from here, run the same command with --out %s"
 
 
@@ -105,9 +104,10 @@ def detect(
             "video": [excerpt, srt],
         }
         folder = stack.enter_context(results_folder(out, "detect", (), overwrite))
+        stack.enter_context(sole_job(folder))
         journal = Journal(folder / JOURNAL, settings, class_names)
         if not journal:
-            _claim(folder, (*result_names(formats), *[DRAWINGS] * draw), overwrite)
+            clear_for_new_job(folder, (*result_names(formats), *[DRAWINGS] * draw), overwrite)
         for failure in failures:
             log.warning("%s", failure)
 
@@ -187,13 +187,3 @@ def _write(
     )
     names = [file.name for file in stills]
     return write_results(journal.path.parent, formats, classes, names, pictures, located, bool(clips))
-
-
-def _claim(folder: Path, results: Sequence[str], overwrite: bool) -> None:
-    """Make sure that a new job may write here."""
-    if (folder / JOURNAL).exists() and not overwrite:
-        raise SkyspeckError(
-            f"{folder} holds an unfinished job with other options: repeat those to go on, or add --overwrite"
-        )
-    output_folder(folder, "detect", tuple(results), overwrite)
-    (folder / JOURNAL).unlink(missing_ok=True)  # it would vouch for frames that this job replaces
