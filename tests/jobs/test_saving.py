@@ -45,6 +45,12 @@ def test_a_run_that_starts_during_another_gets_a_folder_of_its_own(job):
     assert not files_under(Path("runs"), {".jpg", ".png"})  # no later search takes them for photos
 
 
+def test_of_two_runs_with_one_out_only_the_first_to_get_there_writes(job):
+    others = [JOBS[job]]
+    with pytest.raises(skyspeck.SkyspeckError, match="--overwrite"):
+        JOBS[job](out="out", progress=lambda *_: others and others.pop()(out="out"))
+
+
 @pytest.mark.parametrize("job", sorted(JOBS.keys() - {"convert"}), indirect=True)
 def test_a_full_disk_leaves_the_earlier_results_whole(job, monkeypatch):
     def full(descriptor):

@@ -72,12 +72,12 @@ def _cause(error: Exception) -> str | None:
     if isinstance(error, MemoryError):
         return "out of memory"
     frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
-    importing = [frame.f_globals["__name__"] for frame in frames if frame.f_code.co_name == "<module>"]
-    if importing and (package := importing[-1].partition(".")[0]) != "skyspeck":
+    modules = (frame.f_globals.get("__spec__") for frame in frames if frame.f_code.co_name == "<module>")
+    importing = [module.name.partition(".")[0] for module in modules if module]
+    if importing and importing[-1] != "skyspeck":
         # Such as a torchvision built for another torch, or an OpenCV that needs a display's libraries.
-        return (
-            f"{package} is installed but does not load, so install it again: {' '.join(str(error).split())}"
-        )
+        reason = " ".join(str(error).split())
+        return f"{importing[-1]} is installed but does not load, so install it again: {reason}"
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return str(error) if isinstance(error, SkyspeckError | OSError) else None

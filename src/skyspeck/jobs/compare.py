@@ -13,7 +13,7 @@ import numpy as np
 from skyspeck.core.boxes import centres, iou
 from skyspeck.core.detections import Detections
 from skyspeck.core.errors import SkyspeckError
-from skyspeck.core.files import staged
+from skyspeck.core.files import output_folder, staged
 from skyspeck.core.overlap import behind
 from skyspeck.core.progress import Progress, silent
 from skyspeck.core.suppression import points_in_boxes
@@ -106,6 +106,7 @@ def compare(
         with (scratch / TABLE).open("w", newline="", encoding="utf-8", errors="backslashreplace") as file:
             rows = (tally._replace(source=text_cell(tally.source)) for tally in tallies)
             csv.writer(file).writerows([Tally._fields, *rows])
+        output_folder(folder, "compare", (TABLE, PICTURES), overwrite)  # another run may have finished here
     return Comparison(folder, tallies, failures)
 
 

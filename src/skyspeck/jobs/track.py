@@ -60,10 +60,8 @@ def track_frames(
     A live source gives its newest frame whenever the next is asked for. A damaged file gives its readable
     frames and then raises `SkyspeckError`. Nothing is written.
     """
-    excerpt, overrides = (
-        Excerpt(start, seconds, interval),
-        Overrides(height, pitch, yaw, fov, terrain, takeoff),
-    )
+    excerpt = Excerpt(start, seconds, interval)
+    overrides = Overrides(height, pitch, yaw, fov, terrain, takeoff)
     follower = Follower(model, conf, classes, scale, device)
     with closing(Following(follower, open_video(source, excerpt, fps), srt, overrides).steps()) as steps:
         for step in steps:
@@ -97,14 +95,12 @@ def track(
 ) -> TrackResult:
     """Track each source to its end, to `seconds` or to Ctrl-C, and write `tracks.csv` to `out`.
 
-    `draw` adds `tracks.mp4`; `format` adds `mot/NAME.txt` or `visdrone/NAME.txt`.
+    `draw` adds `tracks.mp4`, or `tracks/NAME.mp4`; `format` adds `mot/NAME.txt` or `visdrone/NAME.txt`.
     """
     if draw:
         require_extra("video", "--draw")
-    excerpt, overrides = (
-        Excerpt(start, seconds, interval),
-        Overrides(height, pitch, yaw, fov, terrain, takeoff),
-    )
+    excerpt = Excerpt(start, seconds, interval)
+    overrides = Overrides(height, pitch, yaw, fov, terrain, takeoff)
     sequences = find_sequences(source)
     require_one_video(srt, len(sequences))
     follower = Follower(model, conf, classes, scale, device)
@@ -129,10 +125,8 @@ def track(
                 if stop.is_set():
                     raise SkyspeckError(f"stopped before {sequence}")
                 run = Following(follower, open_video(sequence, excerpt, fps), srt, overrides, last_id)
-                drawing = folder / drawings[name] if draw else None
-                records.append(
-                    files.record(name, run, Path(ledgers, str(number)), draft, drawing, stop, progress)
-                )
+                ledger, drawing = Path(ledgers, str(number)), folder / drawings[name] if draw else None
+                records.append(files.record(name, run, ledger, draft, drawing, stop, progress))
                 last_id = max((id for id, _ in records[-1].objects.values()), default=last_id)
                 problem = records[-1].problem
             except SkyspeckError as error:

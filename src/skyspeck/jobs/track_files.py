@@ -84,9 +84,8 @@ def record(
             for step in stack.enter_context(closing(run.steps(stop))):
                 frame, frames = step.frame, frames + 1
                 ledger.add(frame.index, frame.time, step.sighted, step.positions)
-                _write(
-                    draft, video.name, Entry(frame.index, frame.time, frame.found, frame.ids, frame.positions)
-                )
+                shown = Entry(frame.index, frame.time, frame.found, frame.ids, frame.positions)
+                _write(draft, video.name, shown)
                 draft.file.flush()
                 if paint:
                     paint(frame)
