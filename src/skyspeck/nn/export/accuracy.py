@@ -71,7 +71,9 @@ def check_changes(changes: dict[str, Change], max_loss: float) -> None:
         limit = max_loss if size == "all" else SIZE_ALLOWANCE * max_loss
         if change.points_lost > limit and (size == "all" or change.original.objects >= TELLING_OBJECTS):
             losses = ", ".join(f"{name}: {each.points_lost:.1f}" for name, each in changes.items())
+            objects = changes["all"].original.objects
+            doubt = f"With only {objects} objects scored, that may be chance. " * (objects < TELLING_OBJECTS)
             raise SkyspeckError(
                 f"the export was refused: it loses too much AP (points by object size; {losses}). "
-                "Export in float, or raise --max-loss"
+                f"{doubt}Export in float, or raise --max-loss"
             )
