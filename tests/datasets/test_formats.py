@@ -68,7 +68,7 @@ def test_letter_case_of_folders_and_suffixes(tmp_path, format, rename):
         ("voc", "<annotation>" + "<a>" * 100_000, r"a.xml:1: .*nested"),
         ("coco", coco_json()[:-30], r"instances.json:\d+: .*not JSON"),
         ("coco", coco_json(categories=[{"id": 5, "name": "car"}]), r"annotation 2: category_id '90'"),
-        ("coco", coco_json().replace("80,", "NaN,"), r"instances.json:\d+: .*not JSON near .*NaN"),
+        ("coco", coco_json().replace("80,", "NaN,"), r"instances.json: .*bbox"),
         ("coco", coco_json().replace("80,", '"nan",'), r"annotation 2: expected a bbox"),
         ("coco", coco_json().replace("80,", '"wide",'), r"annotations\[1\].bbox\[2\]"),
         ("coco", coco_json().encode("utf-16"), r"instances.json:1: .*UTF-8"),
@@ -295,3 +295,12 @@ def test_real_samples(real_data, folder, format, images, objects):
         images,
         objects,
     )
+
+
+def test_what_pandas_writes_for_a_missing_value_is_passed_over(tmp_path):
+    index = json.loads(coco_json())
+    index["annotations"][0] |= {"area": float("nan"), "iscrowd": float("nan"), "depth": float("-inf")}
+    index["categories"].append({"id": 99, "name": 'a ", NaN, b'})
+    on_disk(tmp_path, "coco", json.dumps(index))
+    dataset = load_dataset(tmp_path)
+    assert objects_of(dataset) == expected("coco") and 'a ", NaN, b' in dataset.classes

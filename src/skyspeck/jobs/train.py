@@ -3,14 +3,16 @@
 import logging
 import time
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from skyspeck.core.card import Card
 from skyspeck.core.errors import SkyspeckError, require_extra
-from skyspeck.core.files import claimed_folder, local_path, output_folder
+from skyspeck.core.files import local_path, output_folder
 from skyspeck.core.progress import Progress, silent
+from skyspeck.jobs.saving import results_folder
 
 logger = logging.getLogger(__name__)
 
@@ -69,13 +71,13 @@ def train(
     asked = Request(model, recipe, settings or {}, minutes, epochs, teacher, terms, ground_resolution)
     progress("reading labels", 0, None)
     splits = training_data(data, val)
-    with join_team(device) as team:
+    with join_team(device) as team, ExitStack() as claims:
         if resume:
             plan = resumed_plan(asked, splits.training, folder / CHECKPOINT)
         else:
             plan = new_plan(asked, splits.training, team)
             if team.leads:
-                folder = claimed_folder(out, "train", results, overwrite)
+                folder = claims.enter_context(results_folder(out, "train", results, overwrite))
         finished = carry_out(plan, splits, team, folder, started, progress)
     if not finished:
         logger.warning("Stopped early. To go on: the same command with --resume --out %s", folder)

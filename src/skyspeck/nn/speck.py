@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import timm
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -63,7 +62,7 @@ class Speck(Network):
 
     def __init__(self, spec: SpeckSpec, classes: int, pretrained: bool = False) -> None:
         super().__init__()
-        trunk: Any = timm.create_model(spec.trunk, pretrained=pretrained, drop_path_rate=spec.drop_path)
+        trunk = _trunk(spec, pretrained)
         self.trunk, self.stages = trunk, spec.stages
         trunk.prune_intermediate_layers(spec.stages, prune_norm=True, prune_head=True)
         if spec.stem_width:
@@ -106,6 +105,17 @@ class Speck(Network):
             fine = fine + self.from_4(at_4)
         logits, boxes, levels = zip(self.small(fine.relu()), self.large(at_32), strict=True)
         return Prediction(torch.cat(logits, dim=1), torch.cat(boxes, dim=1), levels)
+
+
+def _trunk(spec: SpeckSpec, pretrained: bool) -> Any:
+    import timm  # it takes seconds to load, and the papers' models do without it
+    from huggingface_hub import hf_hub_download
+
+    # Left to itself, timm would fall back on a pickle when this download fails.
+    source = {"file": hf_hub_download(f"timm/{spec.trunk}", "model.safetensors")} if pretrained else None
+    return timm.create_model(
+        spec.trunk, pretrained, pretrained_cfg_overlay=source, drop_path_rate=spec.drop_path
+    )
 
 
 def _narrow(trunk: Any, width: int, pretrained: bool) -> None:

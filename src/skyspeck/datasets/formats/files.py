@@ -14,6 +14,7 @@ from skyspeck.datasets.dataset import Problem
 MEGABYTE = 1 << 20
 LABEL_FILE_LIMIT = 32 * MEGABYTE  # one image's labels; DOTA's largest are about 1 MB
 INDEX_FILE_LIMIT = 1024 * MEGABYTE  # a whole data set's; COCO's own is 450 MB
+STRING_OR_NOT_A_NUMBER = re.compile(rb'(?P<string>"(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity')
 
 
 class UnreadableFile(SkyspeckError):
@@ -62,6 +63,8 @@ def read_json(path: Path, shape: Any, what: str) -> Any:
     import msgspec  # `detect` writes the text formats, and should start without it
 
     raw = read_bytes(path, INDEX_FILE_LIMIT).removeprefix(codecs.BOM_UTF8)
+    if b"NaN" in raw or b"Infinity" in raw:  # not JSON, but Python and pandas write them for missing values
+        raw = STRING_OR_NOT_A_NUMBER.sub(lambda match: match["string"] or b"null", raw)
     try:
         return msgspec.json.decode(raw, type=shape, strict=False)
     except (msgspec.ValidationError, RecursionError) as error:
