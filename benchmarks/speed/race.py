@@ -69,6 +69,8 @@ def frames(bench):
         for model in (bench.model, *bench.others)
         for device, engine in ENGINES.items()
     }
+    for device, engine in ENGINES.items():
+        setups[f"skyspeck {bench.model} --scale 1, {engine}"] = ours(bench, device, scale=1)
     for name in ("yolo11n", "yolo26n"):
         setups |= {f"{name}, {engine}": peer(bench, name, engine, FULL) for engine in PEER_ENGINES}
     setups[f"SAHI on yolo11n, {INT8}, no overlap"] = peer(bench, "yolo11n", INT8, SLICE, slicing=LEANEST)
