@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import torch
@@ -21,13 +21,12 @@ from skyspeck.training.learner import Learner
 from skyspeck.training.loss import LOSS_NAMES
 from skyspeck.training.record import Record
 from skyspeck.training.team import Team
-from skyspeck.training.validation import validate, validation_loss
+from skyspeck.training.validation import validate, validation_loss, with_scores
 
 logger = logging.getLogger(__name__)
 
 CHECKPOINT, HISTORY = "checkpoint.safetensors", "history.csv"
 ROWS = 60  # of the history, over a whole run
-LOWEST_THRESHOLD = 0.05
 SAVE_EVERY = 60.0  # seconds
 CLEARLY_WORSE = (
     0.95  # a small validation set is noisy: later weights win unless their AP falls under this share
@@ -94,9 +93,7 @@ class Loop:
             )
         if result.ap >= CLEARLY_WORSE * max(earlier.get("ap", 0) for earlier in self.record.history):
             self.kept = {name: tensor.clone() for name, tensor in network.state_dict().items()}
-            scores = {"validation ap": round(result.ap, 4), "validation ap50": round(result.ap50, 4)}
-            threshold = round(min(max(result.best_threshold, LOWEST_THRESHOLD), 0.9), 2)
-            self.record.card = replace(card, threshold=threshold, scores=scores)
+            self.record.card = with_scores(card, result)
         logger.info(
             "%5.1f min, epoch %5.1f: validation AP %.1f, AP50 %.1f",
             *(row["minutes"], row["epoch"], 100 * result.ap, 100 * result.ap50),

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from skyspeck.core.card import View
+from skyspeck.core.card import Card, View
 from skyspeck.datasets.dataset import Dataset
 from skyspeck.detection.detector import Detector
 from skyspeck.nn.network import Network
@@ -18,6 +18,8 @@ from skyspeck.training.feed import Feed
 from skyspeck.training.learner import Objective
 from skyspeck.training.recipe import Recipe
 from skyspeck.training.team import Team
+
+THRESHOLDS = (0.05, 0.9)  # the range of a card's default confidence
 
 
 def megapixels(dataset: Dataset, view: View) -> float:
@@ -34,6 +36,14 @@ def thinned(dataset: Dataset, view: View, most_megapixels: float) -> Dataset:
 
 def validate(runner: Runner, dataset: Dataset) -> Score:
     return score(dataset, detect_dataset(Detector(runner, conf=SCORING_CONF), dataset), "coco")
+
+
+def with_scores(card: Card, result: Score) -> Card:
+    """`card` with what validation found: its scores, and the threshold of best F1."""
+    scores = {"validation ap": round(result.ap, 4), "validation ap50": round(result.ap50, 4)}
+    return replace(
+        card, threshold=round(float(np.clip(result.best_threshold, *THRESHOLDS)), 2), scores=scores
+    )
 
 
 @torch.no_grad()
