@@ -16,7 +16,7 @@ from skyspeck.training.team import Team
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
 
-@pytest.mark.parametrize("architecture", ["speck-m", "yolo11n", "msf-yolo", "yolofly"])
+@pytest.mark.parametrize("architecture", ["speck-n", "yolo11n", "msf-yolo", "yolofly"])
 def test_replayed_steps_follow_the_rate_and_the_labels_as_plain_ones_do(tmp_path, monkeypatch, architecture):
     monkeypatch.setattr("skyspeck.training.replay.SPARE_LABELS", 0.9)  # so that crowded batches record again
     team, squares = Team(torch.device("cuda")), load_dataset(write_squares(tmp_path, images=20))

@@ -8,10 +8,7 @@ from skyspeck.nn.yolo.spec import YOLO_PRESETS, YoloSpec, parse_yolo
 
 SPECKS = {
     "speck-n": SpeckSpec(stem_width=16, detail=False),
-    "speck-m": SpeckSpec(context_width=128, head_depth=2, stem_width=16, detail=False, blend=True),
-    "speck-s": SpeckSpec(
-        "convnext_tiny.fb_in22k", (0, 1, 2), width=128, context_width=192, head_depth=3, drop_path=0.25
-    ),
+    "speck-s": SpeckSpec("convnext_tiny.fb_in22k", (0, 1, 2), width=128, context_width=192, head_depth=3),
 }
 
 

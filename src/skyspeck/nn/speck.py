@@ -28,8 +28,6 @@ class SpeckSpec:
     head_depth: int = 1
     stem_width: int | None = None  # filters kept of a MobileNet's stem
     detail: bool = True  # whether stride 4 is summed into stride 8
-    blend: bool = False  # whether a residual block mixes strides 16 and 32 before they go on to stride 8
-    drop_path: float = 0.0  # the chance that training skips a late block of the trunk
 
 
 class Head(nn.Module):
@@ -70,12 +68,7 @@ class Speck(Network):
         at_4, at_8, at_16 = (trunk.feature_info[stage]["num_chs"] for stage in spec.stages)
         width, wide = spec.width, spec.context_width
         self.context = nn.Sequential(ReluConv(at_16, wide, 3, stride=2), ReluConv(wide, wide, 3))
-        self.from_32 = Conv(wide, at_16 if spec.blend else width, activation=nn.Identity)
-        self.blend = (
-            nn.Sequential(ReluConv(at_16, at_16, 3), Conv(at_16, at_16, 3, activation=nn.Identity))
-            if spec.blend
-            else None
-        )
+        self.from_32 = Conv(wide, width, activation=nn.Identity)
         self.from_16 = Conv(at_16, width, activation=nn.Identity)
         self.from_8 = Conv(at_8, width, activation=nn.Identity)
         self.from_4 = Conv(at_4, width, 3, stride=2, activation=nn.Identity) if spec.detail else None
@@ -95,11 +88,7 @@ class Speck(Network):
             (pixels - 114) / 58, indices=self.stages, stop_early=True, intermediates_only=True
         )
         at_32 = self.context(at_16)
-        context = functional.interpolate(self.from_32(at_32), scale_factor=2)
-        if self.blend:
-            coarse = self.from_16(at_16 + self.blend(at_16 + context))
-        else:
-            coarse = self.from_16(at_16) + context
+        coarse = self.from_16(at_16) + functional.interpolate(self.from_32(at_32), scale_factor=2)
         fine = self.from_8(at_8) + functional.interpolate(coarse, scale_factor=2)
         if self.from_4:
             fine = fine + self.from_4(at_4)
@@ -113,9 +102,7 @@ def _trunk(spec: SpeckSpec, pretrained: bool) -> Any:
 
     # Left to itself, timm would fall back on a pickle when this download fails.
     source = {"file": hf_hub_download(f"timm/{spec.trunk}", "model.safetensors")} if pretrained else None
-    return timm.create_model(
-        spec.trunk, pretrained, pretrained_cfg_overlay=source, drop_path_rate=spec.drop_path
-    )
+    return timm.create_model(spec.trunk, pretrained, pretrained_cfg_overlay=source)
 
 
 def _narrow(trunk: Any, width: int, pretrained: bool) -> None:

@@ -12,7 +12,6 @@ from skyspeck.training.recipe import Recipe
 from skyspeck.training.team import Team
 
 LOSS_NAMES = ("class_loss", "box_loss", "bin_loss", "teacher_loss")
-SOFTENING = 2.0  # the temperature at which a teacher's ranking of the classes is compared
 
 
 def detection_loss(
@@ -69,17 +68,12 @@ def _bin_loss(bins: Tensor, batch: Batch, assigned: Assignment) -> Tensor:
 
 
 def _teacher_loss(prediction: Prediction, teacher: Prediction, recipe: Recipe) -> Tensor:
-    """Every cell is drawn to the teacher's scores, and as far as the teacher sees an object there, to its box
-    and to its ranking of the classes: what an object resembles is most of what few labels cannot teach.
-    """
+    """Every cell is drawn to the teacher's scores, and to its box as far as the teacher sees an object."""
     scores = teacher.logits.sigmoid()
     class_loss = functional.binary_cross_entropy_with_logits(prediction.logits, scores, reduction="sum")
     belief, cells = scores.amax(-1).flatten().topk(scores[..., 0].numel() // 10, sorted=False)
     box_loss = aciou_loss(_at(prediction.boxes, cells), _at(teacher.boxes, cells), 0)
-    own, taught = ((_at(one.logits, cells) / SOFTENING).log_softmax(-1) for one in (prediction, teacher))
-    ranking_loss = SOFTENING**2 * (taught.exp() * (taught - own)).sum(-1)
-    at_objects = recipe.box_weight * box_loss + recipe.class_weight * ranking_loss
-    return recipe.class_weight * class_loss + (at_objects * belief).sum()
+    return recipe.class_weight * class_loss + recipe.box_weight * (box_loss * belief).sum()
 
 
 def _at(values: Tensor, cells: Tensor) -> Tensor:

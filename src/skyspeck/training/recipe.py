@@ -127,14 +127,14 @@ RECIPES = {
 SPECK_ON_GPU = Recipe(
     side=384,
     batch=32,
-    zoom=1.6,
+    zoom=1.7,
     near_objects=0.8,
     balance=0.6,
-    turn=0.06,
-    paste=0.3,
-    copies=2.0,
+    turn=0.12,
+    paste=0.5,
+    copies=1.0,
     warp=0.12,
-    mixup=0.12,
+    mixup=0.15,
     blur=0.05,
     colour=0.8,
     top_k=8,
@@ -161,7 +161,7 @@ def recipe_for(architecture: str, name: str | None, on_gpu: bool) -> Recipe:
     if name == "speck" and on_gpu:
         recipe = SPECK_ON_GPU
     if name == "speck" and architecture == "speck-s":
-        recipe = replace(recipe, rate=0.002, trunk_rate=0.1)  # its trunk already knows much
+        recipe = replace(recipe, rate=0.002, trunk_rate=0.12)  # its trunk already knows much
     if not isinstance(spec, SpeckSpec) and spec.aciou:
         recipe = replace(recipe, area_weight=spec.aciou_weight)
     return recipe
