@@ -11,6 +11,7 @@ from skyspeck.nn.presets import build_network
 from skyspeck.training.feed import Feed
 from skyspeck.training.learner import Learner
 from skyspeck.training.recipe import recipe_for
+from skyspeck.training.replay import Replayed
 from skyspeck.training.team import Team
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
@@ -23,7 +24,7 @@ def test_replayed_steps_follow_the_rate_and_the_labels_as_plain_ones_do(tmp_path
     recipe = replace(recipe_for(architecture, None, True), side=128, batch=32, frozen=0)
     network = build_network(architecture, len(squares.classes))
     replayed, plain = (Learner(copy.deepcopy(network), recipe, team) for _ in range(2))
-    plain._descend = plain._descent
+    replayed._descend = Replayed(replayed._descent)  # as `compile` does, without its minutes of compiling
     batches = Feed(squares, View(recipe.sees, 128), recipe, team).batches()
     for step in range(8):
         plain.restore({name: tensor.cpu().contiguous() for name, tensor in replayed.state().items()})

@@ -54,8 +54,8 @@ class Learner:
             for model in (self.network, self.averaged)
         )
         self._weights = list(network.parameters())
-        alone_on_gpu = team.device.type == "cuda" and team.size == 1
-        self._descend = Replayed(self._descent) if alone_on_gpu else self._descent
+        replays = recipe.compile and team.device.type == "cuda" and team.size == 1
+        self._descend = Replayed(self._descent) if replays else self._descent
 
     def step(self, pixels: Tensor, batch: Batch, progress: float) -> Tensor:
         """Learn from one batch, `progress` of the way through the run. Returns the loss terms."""
