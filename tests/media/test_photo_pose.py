@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from PIL import Image
 from PIL.ExifTags import Base
@@ -138,6 +138,7 @@ def photo(tmp_path_factory):
 
 @pytest.mark.filterwarnings("ignore::UserWarning:PIL")
 @given(st.lists(st.tuples(st.integers(20, 900), st.integers(0, 255)), min_size=1, max_size=12))
+@example(edits=[(44, 1)])
 def test_damaged_headers_give_a_position_or_a_reason(photo, edits):
     data = bytearray(photo.read_bytes())
     for at, value in edits:

@@ -23,6 +23,17 @@ from skyspeck.media.resizing import reduction_for, resize, scaled_size
 PHOTO_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".avif"})
 FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "AVIF")
 MAX_PIXELS = 500_000_000  # DOTA reaches 20,000 pixels a side
+# What Pillow raises on damaged bytes.
+DAMAGE_ERRORS = (
+    OSError,
+    ValueError,
+    SyntaxError,
+    EOFError,
+    TypeError,
+    IndexError,
+    RuntimeError,
+    struct.error,
+)
 
 # Pillow refuses at twice its limit, and warns from the limit on: by default, of a 100-megapixel camera.
 if Image.MAX_IMAGE_PIXELS:
@@ -71,7 +82,7 @@ def open_photo(path: Path) -> Iterator[Image.Image]:
     except UnidentifiedImageError as error:
         cause = "it is in no known image format" if Path(path).stat().st_size else "it is empty"
         raise SkyspeckError(f"{path} is not a readable image: {cause}") from error
-    except (OSError, ValueError, SyntaxError, EOFError, TypeError, RuntimeError, struct.error) as error:
+    except DAMAGE_ERRORS as error:
         cause = getattr(error, "strerror", None) or " ".join(str(error).split())
         raise SkyspeckError(f"{path} is not a readable image: {cause}") from error
 

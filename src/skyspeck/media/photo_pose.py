@@ -3,7 +3,6 @@
 import functools
 import logging
 import math
-import struct
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +13,7 @@ from PIL.ExifTags import GPS, IFD, Base
 
 from skyspeck.media.lens import Lens
 from skyspeck.media.orientation import swaps_sides
-from skyspeck.media.photo import open_photo
+from skyspeck.media.photo import DAMAGE_ERRORS, open_photo
 from skyspeck.media.plane import wrapped
 from skyspeck.media.pose import NoPosition, Pose, gimbal_angles, gps_fix, number
 from skyspeck.media.resizing import Size
@@ -106,7 +105,7 @@ def _exif_blocks(image: Image.Image) -> tuple[Tags, Tags, Tags]:
     try:
         main = image.getexif()
         return dict(main), main.get_ifd(IFD.Exif), main.get_ifd(IFD.GPSInfo)
-    except (OSError, SyntaxError, ValueError, TypeError, struct.error):
+    except DAMAGE_ERRORS:
         return {}, {}, {}
 
 

@@ -10,7 +10,7 @@ from fractions import Fraction
 import av
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from PIL import Image
 from support.clips import cut_after, grey_frames, texture, write_clip
@@ -230,6 +230,7 @@ def sound_clip(request, tmp_path_factory):
 
 
 @given(changes=st.dictionaries(st.integers(0, 1800), st.integers(0, 255), max_size=6))
+@example(changes={164: 1})
 def test_changed_bytes_give_frames_or_a_plain_error(sound_clip, changes):
     data = bytearray(sound_clip.read_bytes())
     for position, value in changes.items():

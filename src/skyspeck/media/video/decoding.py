@@ -83,5 +83,8 @@ def upright_rgb(frame: av.VideoFrame, converter: VideoReformatter) -> np.ndarray
         pixels = as_rgb(converter.reformat(frame, format="gray16le", threads=1).to_ndarray())
     else:
         pixels = np.ascontiguousarray(converter.reformat(frame, format="rgb24", threads=1).to_ndarray())
-    turn = _TURNS.get(frame.rotation % 360)
+    try:
+        turn = _TURNS.get(frame.rotation % 360)
+    except ValueError:  # a display matrix of zeros has no angle
+        return pixels
     return pixels if turn is None else cv2.rotate(pixels, turn)
