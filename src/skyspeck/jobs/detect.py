@@ -21,7 +21,7 @@ from skyspeck.jobs.detect_videos import SPOOLS, Clip, ClipReader, clips_of
 from skyspeck.jobs.saving import results_folder
 from skyspeck.jobs.watching import require_one_video
 from skyspeck.media.photo import PHOTO_SUFFIXES
-from skyspeck.media.sources import Source, find_sources, split_streams
+from skyspeck.media.sources import Source, find_sources, split_streams, without_terrain
 from skyspeck.media.video import VIDEO_SUFFIXES, Excerpt, is_video
 from skyspeck.output.detect_files import (
     DRAWINGS,
@@ -164,7 +164,7 @@ def _inputs(
         files = []
         failures.append(str(error))
     if terrain:
-        files = [file for file in files if file.path.resolve() != Path(terrain).resolve()]
+        files = without_terrain(files, terrain)
         if not files and not streams:
             raise SkyspeckError("the sources hold nothing but the terrain model")
     videos = [file for file in files if is_video(file.path)]

@@ -19,7 +19,7 @@ from skyspeck.jobs.saving import results_folder
 from skyspeck.jobs.survey_views import ViewReader
 from skyspeck.jobs.watching import require_one_video
 from skyspeck.media.photo import PHOTO_SUFFIXES
-from skyspeck.media.sources import find_sources
+from skyspeck.media.sources import find_sources, without_terrain
 from skyspeck.media.video import VIDEO_SUFFIXES, is_video
 from skyspeck.output.gis import DEGREE_DECIMALS, gis_writer
 from skyspeck.output.report.page import write_report
@@ -85,7 +85,7 @@ def survey(
     detector = Detector(model, conf=conf, scale=scale, device=device, classes=classes, runners_up=False)
 
     reader = ViewReader(detector, local_path(srt) if srt else None, overrides, progress)
-    paths = [file.path for file in files if not (terrain and file.path.resolve() == Path(terrain).resolve())]
+    paths = [file.path for file in without_terrain(files, terrain)]
     views = reader.read(paths)
     failures += reader.failures
     for failure in failures if views else failures[:-1]:

@@ -39,6 +39,14 @@ def split_streams(sources: Iterable[str | Path] | str | Path) -> tuple[list[str 
     return [source for source in given if str(source) not in streams], list(streams)
 
 
+def without_terrain(files: list[Source], terrain: str | Path | None) -> list[Source]:
+    """A terrain model may lie among the images, and is none of them."""
+    if not terrain:
+        return files
+    model = Path(terrain).resolve()
+    return [file for file in files if file.path.resolve() != model]
+
+
 def find_sources(
     paths: Iterable[str | Path] | str | Path,
     suffixes: Collection[str] = PHOTO_SUFFIXES,

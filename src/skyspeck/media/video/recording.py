@@ -19,8 +19,9 @@ SLOPPY_DURATION = 0.5  # seconds by which a sound file without a frame count may
 class Recording(StoredVideo):
     def __init__(self, source: str | Path, container: InputContainer, excerpt: Excerpt) -> None:
         self._container, self._stream = container, picture_stream(container)
-        self._period, self._stated = 1 / nominal_rate(self._stream), self._stream.frames
-        super().__init__(public_name(source), nominal_rate(self._stream), self._stated, excerpt)
+        rate = nominal_rate(self._stream)
+        self._period, self._stated = 1 / rate, self._stream.frames
+        super().__init__(public_name(source), rate, self._stated, excerpt)
         # Frame threads lose the last frames of a file that is damaged near its end, and report nothing. So
         # they serve only where most frames go unused and decoding is the work, and where that loss shows.
         self._threaded = bool(excerpt.interval) and has_timed_packets(self._stream)
