@@ -11,6 +11,7 @@ from torch.nn.parallel import DistributedDataParallel
 from skyspeck.nn.network import Network
 from skyspeck.nn.runner import mixed_precision
 from skyspeck.training.batch import Batch
+from skyspeck.training.gradients import QuickGradients, gradients_are_slow
 from skyspeck.training.loss import detection_loss
 from skyspeck.training.optimiser import make_optimisers, rate_share
 from skyspeck.training.recipe import Recipe
@@ -28,10 +29,11 @@ class Objective(nn.Module):
         self.network, self.recipe, self.team = network, recipe, team
         faster = partial(torch.compile, dynamic=False) if recipe.compile else lambda function: function
         self.predict = faster(network.predict)
+        self.quick = gradients_are_slow(team.device) and not recipe.compile
         self.teach = faster(teacher.place(team.device).eval().predict) if teacher else None
 
     def forward(self, pixels: Tensor, batch: Batch) -> Tensor:
-        with mixed_precision(self.team.device):
+        with QuickGradients() if self.quick else mixed_precision(self.team.device):
             with torch.no_grad():
                 lesson = self.teach(pixels) if self.teach else None
             prediction = self.predict(pixels)

@@ -65,14 +65,13 @@ class C3k2(nn.Module):
     def __init__(self, channels_in: int, half: int, unit: nn.Module, join: nn.Module, kind: str) -> None:
         super().__init__()
         self.kind = kind  # what the papers call it, with this unit and this join
-        self.half_width = half
         self.split = Conv(channels_in, 2 * half)
         self.unit = unit
         self.join = join
 
     def forward(self, features: Tensor) -> Tensor:
-        halves = self.split(features)
-        return self.join(halves, self.unit(halves[:, self.half_width :]))
+        first, second = self.split(features).chunk(2, dim=1)
+        return self.join(first, second, self.unit(second))
 
 
 class Sppf(nn.Module):

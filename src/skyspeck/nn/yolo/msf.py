@@ -104,8 +104,8 @@ class Difm(nn.Module):
         self.spatial = SpatialAttention()
         self.output = Conv(reduced, channels_out)
 
-    def forward(self, first: Tensor, second: Tensor) -> Tensor:
-        reduced = self.reduce(first, second)
+    def forward(self, *inputs: Tensor) -> Tensor:
+        reduced = self.reduce(*inputs)
         small, medium, large = (scale(reduced) for scale in self.scales)
         return self.output(self.channel(reduced) + self.spatial(small + medium + large))
 

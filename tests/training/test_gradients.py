@@ -1,0 +1,47 @@
+import pytest
+import torch
+from torch import nn
+
+from skyspeck.nn.presets import build_network
+from skyspeck.training import gradients
+from skyspeck.training.gradients import QuickGradients
+
+
+@pytest.fixture(autouse=True)
+def every_size(monkeypatch):
+    monkeypatch.setattr(gradients, "LEAST_FILTERS", 0)
+    monkeypatch.setattr(gradients, "LEAST_FLOATS", 0)
+    monkeypatch.setattr(gradients, "PATCH_FLOATS", 5000)  # so that batches go in uneven parts
+    torch.manual_seed(0)
+
+
+@pytest.mark.parametrize("kernel", [(3, 3), (3, 1), (1, 3), (2, 2), (5, 5)])
+@pytest.mark.parametrize("stride", [1, 2])
+@pytest.mark.parametrize("size", [(8, 12), (7, 9)])
+def test_a_convolution_gets_torchs_own_output_and_gradients(kernel, stride, size):
+    layer = nn.Conv2d(4, 6, kernel, stride, (kernel[0] // 2, kernel[1] // 2), bias=False).double()
+    features = torch.randn(5, *size, 4, dtype=torch.float64).permute(0, 3, 1, 2).requires_grad_()
+    plain = layer(features)
+    with QuickGradients():
+        quick = layer(features)
+    slopes, inputs = torch.randn_like(plain), (features, layer.weight)
+
+    assert type(quick.grad_fn) is not type(plain.grad_fn)
+    assert torch.equal(quick, plain)
+    torch.testing.assert_close(*(torch.autograd.grad(output, inputs, slopes) for output in (quick, plain)))
+
+
+@pytest.mark.parametrize("model", ["speck-n", "yolofly", "yolo11n+unshuffle+difm"])
+def test_a_whole_network_gets_torchs_own_gradients(model):
+    network = build_network(model, 3).place(torch.device("cpu")).double()
+    pixels = 255 * torch.rand(3, 64, 96, 3, dtype=torch.float64).permute(0, 3, 1, 2)
+    weights = [weight for weight in network.parameters() if weight.requires_grad]
+
+    def slopes():
+        prediction = network.predict(pixels)
+        return torch.autograd.grad(prediction.logits.square().mean() + prediction.boxes.mean(), weights)
+
+    plain = slopes()
+    with QuickGradients():
+        quick = slopes()
+    torch.testing.assert_close(quick, plain)
