@@ -24,13 +24,16 @@ def warped(tile: Tile, linear: np.ndarray, centre: np.ndarray, size: np.ndarray,
     matrix = np.column_stack([from_pixels, shift + from_pixels.sum(axis=1) / 2 - 0.5])
     pixels = cv2.warpAffine(tile.pixels, matrix, size.tolist(), borderValue=(PAD_VALUE,) * 3)
 
-    frame = np.concatenate([size, size])
-    whole, ignored = _mapped(tile.boxes, linear, shift, ROUNDNESS), _mapped(tile.ignored, linear, shift, 1)
-    shown = coverage(whole, frame * (0, 0, 1, 1))
-    boxes = whole.clip(0, frame)
-    kept = (shown >= VISIBLE_ENOUGH) & (sizes(boxes).min(axis=1) >= SMALLEST_SIDE)
-    ignored = np.concatenate([ignored.clip(0, frame), boxes[~kept & (shown > 0)]])
-    return Tile(pixels, boxes[kept], tile.class_ids[kept], ignored[sizes(ignored).min(axis=1) > 0])
+    # Labels and ignored regions go as one array: with so few boxes, NumPy's time is in the number of calls.
+    count = len(tile.boxes)
+    norms = np.repeat([[ROUNDNESS], [1]], [count, len(tile.ignored)], axis=0)
+    whole = _mapped(np.concatenate([tile.boxes, tile.ignored]), linear, shift, norms)
+    boxes = np.minimum(np.maximum(whole, 0), np.concatenate([size, size]))
+    (width, height), (whole_width, whole_height) = sizes(boxes).T, sizes(whole).T
+    narrower = np.minimum(width, height)
+    kept = (width * height >= VISIBLE_ENOUGH * whole_width * whole_height) & (narrower >= SMALLEST_SIDE)
+    kept[count:] = False
+    return Tile(pixels, boxes[kept], tile.class_ids[kept[:count]], boxes[~kept & (narrower > 0)])
 
 
 def pasted(tile: Tile, patch: Tile, rng: np.random.Generator) -> Tile:
@@ -75,8 +78,11 @@ def _fade(length: int) -> np.ndarray:
     return np.minimum(np.minimum(steps, steps[::-1]) / FEATHER, 1)
 
 
-def _mapped(boxes: np.ndarray, linear: np.ndarray, shift: np.ndarray, norm: float) -> np.ndarray:
-    """Upright boxes around mapped ones. Exact for any `norm` under scaling, mirrors and quarter turns."""
-    middles = centres(boxes) @ linear.T + shift
-    halves = ((sizes(boxes) / 2) ** norm @ np.abs(linear.T) ** norm) ** (1 / norm)
+def _mapped(boxes: np.ndarray, linear: np.ndarray, shift: np.ndarray, norms: np.ndarray) -> np.ndarray:
+    """Upright boxes around mapped ones, each taken as a ball of its norm, `[N, 1]`."""
+    middles, halves, reach = centres(boxes) @ linear.T + shift, sizes(boxes) / 2, np.abs(linear)
+    if np.count_nonzero(linear) == 2:  # under scaling, mirrors and quarter turns, every norm gives the same
+        halves = halves @ reach.T
+    else:
+        halves = ((halves[:, None] * reach) ** norms[..., None]).sum(axis=2) ** (1 / norms)
     return np.concatenate([middles - halves, middles + halves], axis=1)

@@ -42,7 +42,7 @@ def make_optimisers(network: Network, recipe: Recipe) -> list[Optimizer]:
                 groups[False], momentum=recipe.momentum, nesterov=recipe.momentum > 0, fused=on_gpu
             )
         ]
-    adam = torch.optim.AdamW(groups[False], betas=(recipe.momentum, 0.99), fused=on_gpu, capturable=on_gpu)
+    adam = torch.optim.AdamW(groups[False], betas=(recipe.momentum, 0.99), fused=True, capturable=on_gpu)
     return [adam, Muon(groups[True], recipe.momentum)] if groups[True] else [adam]
 
 

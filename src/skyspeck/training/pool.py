@@ -7,8 +7,10 @@ import numpy as np
 
 from skyspeck.datasets.dataset import Sample
 from skyspeck.datasets.images import read_image
+from skyspeck.runtime.cores import usable_cores
 
 POOL_BYTES = 3 * 2**30
+STRIDE = 4  # images that enter together, so that several cores decode them
 
 
 class ImagePool:
@@ -35,24 +37,32 @@ class ImagePool:
         self.images_per_step = pixels_per_step / source_pixels.mean()
         self.order = np.random.default_rng(0).permutation(len(samples))
         self.decoded: dict[int, np.ndarray] = {}
+        self._first: int | None = None
 
     def preload(self) -> None:
         """Decode a set that fits, on every core. Loader processes forked afterwards share the memory."""
         if self.fits:
-            with ThreadPoolExecutor() as threads:
-                list(threads.map(self.pixels, range(len(self.samples))))
+            self._decode(self.order.tolist())
 
     def move_to(self, step: int) -> np.ndarray:
         """The indices of the images open to `step`; the others are forgotten."""
         if self.fits:
             return self.order
         turn, lane = divmod(step, self.lanes)
-        first = lane * len(self.order) // self.lanes + int(turn * self.images_per_step)
+        stride = min(STRIDE, self.size)
+        first = lane * len(self.order) // self.lanes + int(turn * self.images_per_step / stride) * stride
         indices = self.order.take(np.arange(first, first + self.size), mode="wrap")
-        self.decoded = {index: self.decoded[index] for index in indices.tolist() if index in self.decoded}
+        if first != self._first:
+            self._first, wanted = first, indices.tolist()
+            self.decoded = {index: self.decoded[index] for index in wanted if index in self.decoded}
+            self._decode([index for index in wanted if index not in self.decoded])
         return indices
 
     def pixels(self, index: int) -> np.ndarray:
         if index not in self.decoded:
             self.decoded[index] = read_image(self.samples[index].image, self.scales[index])
         return self.decoded[index]
+
+    def _decode(self, indices: list[int]) -> None:
+        with ThreadPoolExecutor(max(1, usable_cores() // self.lanes)) as threads:
+            list(threads.map(self.pixels, indices))
