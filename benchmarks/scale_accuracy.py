@@ -48,6 +48,7 @@ def measure(runner, dataset, scale="auto", window=None, factor=1):
 
 CASES = {
     "defaults": {},
+    "`--scale thorough`": {"scale": "thorough"},
     "photos enlarged 3x, defaults": {"factor": 3},
     "photos halved, defaults": {"factor": 0.5},
     "`--scale 1`, whole frames": {"scale": 1},

@@ -14,7 +14,7 @@ from skyspeck import Detector
 from skyspeck.core import suppression
 from skyspeck.datasets.images import read_image
 from skyspeck.datasets.load import load_dataset
-from skyspeck.detection import looks
+from skyspeck.detection import fusion, looks
 from skyspeck.runtime.models import open_model
 from skyspeck.scoring.score import score
 
@@ -24,12 +24,17 @@ TRIALS = {
         "SAME_CLASS_IOU": (0.55, 0.6),
         "OTHER_CLASS_IOU": (0.5, 0.7),
         "VOTING_IOU": (0.5, 0.7, 0.99),
-        "VOTER_SHARE": (0.25, 0.75),
+        "VOTER_SHARE": (0.1, 0.5),
+        "SUPPORT_POWER": (0, 0.3, 0.7),
     },
     looks: {
         "VERY_LARGE": (1.5, 2.5, 3, 99),
         "HINT_SHARE": (0.5, 1, 1.25),
-        "LARGE": (1.2, 2, 99),
+    },
+    fusion: {
+        "TOO_SMALL": (0.7, 1.4),
+        "TOO_LARGE": (1, 2),
+        "AGREEMENT": (0, 0.8),
         "LESSER_TRUST": (0.7, 1),
     },
 }

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,7 +7,7 @@ from hypothesis import strategies as st
 
 from skyspeck.core import suppression
 from skyspeck.core.boxes import iou
-from skyspeck.core.card import Card
+from skyspeck.core.card import Card, View
 from skyspeck.core.detections import Detections
 from skyspeck.core.suppression import by_score, one_class_each, overlapping_pairs, suppress, without_doubles
 
@@ -62,7 +64,20 @@ def test_neighbours_vote_on_the_box():
         rows([[10, 10, 50, 50], [12, 10, 52, 50], [8, 10, 48, 50]], [0.8, 0.8, 0.05], [0, 0, 0]), CARD
     )
     np.testing.assert_allclose(found.boxes, [[11, 10, 51, 50]])
-    assert found.scores.tolist() == [np.float32(0.8)]
+
+
+@pytest.mark.parametrize(
+    ("side", "voters", "odds"), [(40, 1, 3**-0.5), (40, 3, 1), (40, 12, 2), (6, 1, 1.5**-0.5), (6, 6, 2)]
+)
+def test_a_box_is_the_surer_the_more_cells_agree_on_it(side, voters, odds):
+    candidates = rows([[0, 0, side, side]] * voters, [0.5] * voters, [0] * voters)
+    assert suppress(candidates, CARD).scores == pytest.approx([odds / (1 + odds)])
+    assert suppress(candidates, replace(CARD, view=View("frames"))).scores.tolist() == [0.5]
+
+
+def test_another_class_gives_no_support():
+    alone, beside = (suppress(rows([PLACE] * n, [0.6] * n, [0, 1, 1][:n]), CARD) for n in (1, 3))
+    assert alone.scores == beside.scores[beside.class_ids == 0]
 
 
 def test_a_car_that_may_be_a_van_is_one_object_above_the_threshold():

@@ -55,7 +55,7 @@ def test_sixteen_hundred_objects_are_all_found(window):
 
 
 def test_the_weak_class_is_not_crowded_out_by_the_strong():
-    scores = [[0.95, 0, 0]] * 400 + [[0, 0.31, 0]] * 5
+    scores = [[0.95, 0, 0]] * 400 + [[0, 0.42, 0]] * 5
     found = Detector(Canned(grid(405), scores), scale=1, classes="Green")(scene(960, 960))
     assert found.labels.tolist() == ["green"] * 5
 

@@ -27,14 +27,36 @@ def looks(detector):
 
 
 @pytest.mark.parametrize("side", [8, 24, 60])
-def test_a_frame_like_those_of_training_gets_one_look(side):
+def test_a_frame_like_those_of_training_gets_one_look_and_a_second_opinion(side):
     assert_boxes((auto := detector())(scene(640, 384, row_of(side))), row_of(side))
-    assert looks(auto) == [640]
+    assert looks(auto) == [640, 320]
 
 
 def test_empty_ground_gets_one_cheap_look_more_and_never_a_finer_one():
     assert len((auto := detector())(scene(640, 384))) == 0
     assert looks(auto) == [640, 320]
+
+
+def test_the_second_opinion_is_taken_in_a_mirror_and_lands_on_the_same_object():
+    runner, seen = BlobRunner(CARD, SIGHT), []
+
+    def watched(images):
+        seen.append(np.flatnonzero((images[0, ..., 0] > 200).any(axis=0)))
+        return runner(images)
+
+    watched.card = CARD
+    assert_boxes(Detector(watched)(scene(600, 380, [(20, 40, 80, 100)])), [(20, 40, 80, 100)])
+    assert [(columns.min(), columns.max() + 1) for columns in seen] == [(20, 80), (260, 290)]
+
+
+def test_a_thorough_search_finds_what_is_too_small_for_auto():
+    boxes = [*row_of(24), (300, 200, 306, 206)]
+    assert_boxes(detector()(scene(640, 384, boxes)), boxes[:-1])
+    thorough = Detector(BlobRunner(CARD, SIGHT), scale="thorough")
+    assert_boxes(thorough(scene(640, 384, boxes)), boxes, 1)
+    assert sorted(looks(thorough)) == [320, 480, 640, 928]
+    steady = thorough.steady()
+    assert [len(steady(scene(640, 384, boxes))) for _ in range(3)] == [5] * 3
 
 
 def test_a_close_car_and_a_far_person_are_both_found():
@@ -74,7 +96,7 @@ def test_one_scene_at_any_ground_resolution(tmp_path, card, metres):
 
 def test_ground_resolution_spares_the_probe():
     assert_boxes((auto := detector())(scene(2560, 1280, row_of(96)), ground_resolution=0.0125), row_of(96))
-    assert looks(auto) == [640]
+    assert looks(auto) == [640, 320]
 
 
 def test_a_height_far_too_low_does_not_shrink_a_photo_away():
@@ -110,7 +132,7 @@ def test_a_video_changes_scale_for_a_lasting_change_only():
     assert steady.scale == 0.5 and len(found) == 1
 
 
-def test_one_large_box_does_not_send_a_whole_mosaic_through_again(tmp_path):
+def test_one_large_box_does_not_send_a_whole_mosaic_through_at_every_scale(tmp_path):
     boxes = [*row_of(24, 8), (100, 100, 220, 220)]
     assert_boxes((auto := detector())(write_raster(tmp_path / "a.tif", scene(640, 384, boxes))), boxes)
-    assert looks(auto) == [640]
+    assert looks(auto) == [640, 320]

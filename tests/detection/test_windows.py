@@ -24,7 +24,7 @@ def in_windows(pixels, side=256):
     st.sampled_from([None, 1, 700]),
 )
 def test_shares_cover_the_frame_once_from_windows_on_the_grid(width, height, sight, largest, tallest):
-    windows, shares, canvases = (
+    windows, shares, canvases, _ = (
         np.array(each) for each in zip(*plan_tiles((width, height), sight, largest, tallest), strict=True)
     )
     assert area(shares).sum() == width * height and area(shares).all()

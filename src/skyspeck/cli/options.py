@@ -19,7 +19,13 @@ Conf = Annotated[
     float | None, Option(metavar="C", min=0, max=1, help="Lowest score to keep. Default: the model's own.")
 ]
 Classes = Annotated[str | None, Option(metavar="A,B", help="Keep only these classes.")]
-Scale = Annotated[str, Option(metavar="auto|X", help="Resize the source by X before detection.")]
+Scale = Annotated[
+    str,
+    Option(
+        metavar="auto|X",
+        help="Resize the source by X before detection. thorough tries more scales than auto.",
+    ),
+]
 Device = Annotated[
     str,
     Option(metavar="D", help="Where the network runs: cpu, openvino, cuda... auto is the fastest present."),

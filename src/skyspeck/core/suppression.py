@@ -5,35 +5,61 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from skyspeck.core.boxes import centres, iou, sizes
+from skyspeck.core.boxes import area, centres, iou, sizes
 from skyspeck.core.card import Card
 from skyspeck.core.detections import Detections
 
 SAME_CLASS_IOU = 0.5  # above this, two boxes of one class are one object
 OTHER_CLASS_IOU = 0.55  # and two of different classes
 VOTING_IOU = 0.6
-VOTER_SHARE = 0.5  # of the model's threshold: the least score with a vote
+VOTER_SHARE = 0.25  # of the model's threshold: the least score with a vote
+# A box with its usual number of equal voters keeps its score. A tiny object covers fewer cells.
+USUAL_SUPPORT = ((8, 24), (1.5, 3.0))  # pixels, and voters at those sizes
+SUPPORT_POWER = 0.5
 DIRECTLY = 640  # candidates few enough to compare each with all that were kept
 
 
-def lowest_useful_score(card: Card, conf: float) -> float:
-    """Candidates from this score up decide the rows at `conf`; those above the threshold never change."""
-    return min(conf, VOTER_SHARE * card.threshold)
+def least_voter(card: Card) -> float:
+    """Candidates from this score up decide the rows above the model's threshold, whatever `--conf` is."""
+    return VOTER_SHARE * card.threshold
 
 
 def suppress(candidates: Detections, card: Card) -> Detections:
-    """The best box of each class for each object, by falling score, placed by the vote of its like."""
+    """The best box of each class for each object, by falling score, placed and scored by its like."""
     ranked = by_score(candidates)
-    apart = _classes_apart(ranked)
-    kept = _greedy(apart, np.arange(len(ranked)))
-    voters = int(np.count_nonzero(ranked.scores >= VOTER_SHARE * card.threshold))
-    row, voter = overlapping_pairs(apart[kept[kept < voters]], apart[:voters], VOTING_IOU)
-    weights = ranked.scores[voter].astype(np.float64) ** 2
-    shifts = (ranked.boxes[voter] - ranked.boxes[kept[row]]) * weights[:, None]
-    found = ranked[kept]
-    totals = np.bincount(row, weights, len(kept)).clip(min=1e-12)
-    shift = np.column_stack([np.bincount(row, side, len(kept)) / totals for side in shifts.T])
-    return replace(found, boxes=found.boxes + shift.astype(found.boxes.dtype))
+    kept = without_doubles(ranked)
+    voters = ranked[: np.count_nonzero(ranked.scores >= least_voter(card))]
+    group, voter = likes_of(voters, kept[kept < len(voters)], VOTING_IOU)
+    found = replace(ranked[kept], boxes=voted_boxes(ranked, kept, group, voter))
+    if card.view.kind == "frames":  # the papers' models keep their own scores
+        return found
+    # A box that many cells agree on is more often right than a lone one of the same score.
+    support = np.bincount(group, (ranked.scores[voter] / found.scores[group]).clip(max=1) ** 2, len(kept))
+    usual = np.interp(np.sqrt(area(found.boxes)), *USUAL_SUPPORT)
+    gain = (support.clip(min=1) / usual) ** SUPPORT_POWER
+    return by_score(replace(found, scores=with_odds_times(found.scores, gain)))
+
+
+def with_odds_times(scores: np.ndarray, gain: np.ndarray) -> np.ndarray:
+    """Scores made surer or less sure, which stay between 0 and 1."""
+    return (gain * scores / (gain * scores + 1 - scores)).astype(np.float32)
+
+
+def likes_of(found: Detections, leaders: np.ndarray, least_iou: float) -> tuple[np.ndarray, np.ndarray]:
+    """Positions in `leaders`, ascending, each with a row of its class that overlaps it, such as itself."""
+    apart = _classes_apart(found)
+    return overlapping_pairs(apart[leaders], apart, least_iou)
+
+
+def voted_boxes(
+    found: Detections, leaders: np.ndarray, group: np.ndarray, voter: np.ndarray, say: np.ndarray | float = 1
+) -> np.ndarray:
+    """The box of each of `leaders`, moved to the mean of its `group`'s voters, by squared score and `say`."""
+    boxes, weights = found.boxes[leaders], say * found.scores[voter].astype(np.float64) ** 2
+    shifts = (found.boxes[voter] - boxes[group]) * weights[:, None]
+    totals = np.bincount(group, weights, len(boxes)).clip(min=1e-30)
+    shift = np.column_stack([np.bincount(group, side, len(boxes)) / totals for side in shifts.T])
+    return boxes + shift.astype(boxes.dtype)
 
 
 def without_doubles(found: Detections) -> np.ndarray:

@@ -6,15 +6,15 @@ SCALES = (0.001, 16)
 
 
 def chosen_scale(scale: float | str) -> float | None:
-    """The factor, or None for "auto"."""
-    if scale == "auto":
+    """The factor, or None where it is left to the search."""
+    if scale in ("auto", "thorough"):
         return None
     try:
         if SCALES[0] <= float(scale) <= SCALES[1]:
             return float(scale)
     except (ValueError, TypeError):
         pass
-    raise SkyspeckError(f"--scale is auto or a number from {SCALES[0]} to {SCALES[1]}, not {scale}")
+    raise SkyspeckError(f"--scale is auto, thorough or a number from {SCALES[0]} to {SCALES[1]}, not {scale}")
 
 
 def chosen_conf(conf: float | None, default: float) -> float:

@@ -14,7 +14,7 @@ from skyspeck.core.boxes import area
 from skyspeck.core.detections import Detections
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.core.progress import Progress, silent
-from skyspeck.core.suppression import VOTER_SHARE, lowest_useful_score, one_class_each, suppress
+from skyspeck.core.suppression import least_voter, one_class_each, suppress
 from skyspeck.datasets.dataset import chosen_classes
 from skyspeck.detection.choices import chosen_conf, chosen_scale
 from skyspeck.detection.network import SharedNetwork
@@ -52,7 +52,8 @@ class Detector:
 
     `conf` is the lowest score to keep; by default the model's own threshold, from which up there is one box
     for one object. Below it, an object's second-best classes are further rows, unless `runners_up` is off.
-    `scale` resizes the source before detection. `classes` keeps only those, as a list of names or "A,B".
+    `scale` resizes the source before detection; "thorough" looks at more scales than "auto", and finds more.
+    `classes` keeps only those, as a list of names or "A,B".
     """
 
     def __init__(
@@ -65,13 +66,14 @@ class Detector:
         classes: str | Iterable[str] | None = None,
         runners_up: bool = True,
     ) -> None:
-        self.scale = chosen_scale(scale)  # None for auto
+        self.scale = chosen_scale(scale)  # None where a search chooses
+        self.thorough = scale == "thorough"
         self.runner = open_model(model, device) if isinstance(model, str | Path) else model
         self.card = self.runner.card
         self.conf = chosen_conf(conf, self.card.threshold)
         self.class_ids = chosen_classes(classes, self.card.classes)
         self.runners_up = runners_up
-        self._network = SharedNetwork(self.runner, lowest_useful_score(self.card, self.conf))
+        self._network = SharedNetwork(self.runner, min(self.conf, least_voter(self.card)))
         # While one thread has the network, the others decode and suppress. Each holds a decoded photo.
         self._threads = min(max(2, usable_cores() // 2), MOST_THREADS)
 
@@ -101,7 +103,7 @@ class Detector:
 
     def steady(self) -> SteadyDetector:
         """A detector for the frames of one video, which holds its scale and takes one look at each."""
-        return SteadyDetector(self.in_frame, self.scale)
+        return SteadyDetector(self.in_frame, self.scale, self.thorough)
 
     def outcome(self, source: ImageLike, progress: Progress = silent) -> Outcome:
         """One source's objects, size and scale; or why it could not be read."""
@@ -122,7 +124,10 @@ class Detector:
         """The objects in an open frame, and the scale that found most of them. A `scale` of None is auto."""
         if scale is None:
             found, scale = search(
-                lambda tried: self._look(frame, frame.square_size(tried), progress), frame, self.card
+                lambda tried, mirrored: self._look(frame, frame.square_size(tried), progress, mirrored),
+                frame,
+                self.card,
+                self.thorough,
             )
         else:
             found = self._look(frame, scaled_size((frame.width, frame.height), scale), progress)
@@ -137,17 +142,18 @@ class Detector:
         patch = frame.patch(size, tile.window)
         if patch is None:
             return Detections.empty(self.card.classes)
-        found = suppress(self._network.candidates(patch.pixels, tile.canvas), self.card)
+        found = suppress(self._network.candidates(patch.pixels, tile.canvas, tile.mirrored), self.card)
         if patch.valid is not None:
             found = found[_data_share(patch.valid, found.boxes) >= 0.5]
         if tile.window == (0, 0, *size):
             return found
         return own_rows(replace(found, boxes=found.boxes + np.array(tile.window[:2] * 2, np.float32)), tile)
 
-    def _look(self, frame: Frame, size: Size, progress: Progress) -> Detections:
+    def _look(self, frame: Frame, size: Size, progress: Progress, mirrored: bool = False) -> Detections:
         """The best box of each class for each object seen at `size`, in pixels of the frame itself."""
         tallest = frame.rows_at_once and frame.rows_at_once * size[1] // frame.height
         tiles = plan_tiles(size, sight_of(self.card.view), fixed_size(self.runner), tallest)
+        tiles = [tile._replace(mirrored=mirrored) for tile in tiles]
         if len(tiles) == 1:
             found = self.in_tile(frame, size, tiles[0])
         else:
@@ -156,7 +162,7 @@ class Detector:
                 for part in results:
                     parts.append(part)
                     progress("windows", len(parts), len(tiles))
-            found = stitch(tiles, parts, VOTER_SHARE * self.card.threshold)
+            found = stitch(tiles, parts, least_voter(self.card))
         whole = np.array([frame.width, frame.height] * 2, np.float32)
         return replace(found, boxes=(found.boxes * (whole / np.array(size * 2, np.float32))).clip(0, whole))
 

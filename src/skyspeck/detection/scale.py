@@ -1,7 +1,8 @@
 """Choosing the scales at which the network looks at a frame.
 
-The first look, at the likeliest scale, is also the probe: on an ordinary frame it is the only one. Further
-looks, each at half or twice the scale, are taken only where the frame's size or the last look calls for them.
+The first look, at the likeliest scale, is also the probe. Further looks, each at half or twice the scale, are
+taken where the frame's size or the last look calls for them. The best gets a second opinion at half its
+scale, which sees twice as far around each object for a quarter of the work.
 """
 
 import math
@@ -9,36 +10,48 @@ from collections.abc import Callable
 
 from skyspeck.core.card import NOT_WORTH_RESIZING, Card, View
 from skyspeck.core.detections import Detections
-from skyspeck.detection.looks import Look, combine
+from skyspeck.detection.fusion import fuse
+from skyspeck.detection.looks import Look
 from skyspeck.media.frame import Frame
 
 MOST_ENLARGEMENT = 2.0  # beyond this there is no detail left to see
 MOSAIC_LARGE_SHARE = 0.25  # in a photo one large box is reason enough, but every mosaic has one somewhere
 SMALLEST_VIEW = 160  # pixels on the long side
+THOROUGH_LOOKS = (2**0.5, 2**-0.5)  # times the best scale: between the looks that auto takes
 USUAL_SIZES = 0.25  # the share by which a frame, as seen, may differ from those of training
 
 
-def search(find: Callable[[float], Detections], frame: Frame, card: Card) -> tuple[Detections, float]:
-    """The frame's objects, and the scale that suits it best. `find` gives the boxes seen at one scale."""
+def search(
+    find: Callable[[float, bool], Detections], frame: Frame, card: Card, thorough: bool = False
+) -> tuple[Detections, float]:
+    """The frame's objects, and the scale that suits it best.
+
+    `find` gives the boxes seen at one scale, in a mirror or not.
+    """
+
+    def look_at(scale: float, beside: Look | None = None) -> Look:
+        mirrored = beside is not None and not beside.mirrored  # so that neighbours err less alike
+        return Look(scale, mirrored, find(scale, mirrored), card)
+
     measured = _scale_from_ground(frame, card)
-    scale = measured or _scale_from_size(frame, card.view)
-    best = Look(scale, find(scale), card)
+    best = look_at(measured or _scale_from_size(frame, card.view))
     looks = [best]  # from fine to coarse
     if card.view.kind == "frames":
-        return best.found, scale
+        return best.found, best.scale
 
     while _calls_for_coarser(looks[-1], looks[-1] is best, frame, bool(measured)):
-        scale /= 2
-        looks.append(Look(scale, find(scale), card))
+        looks.append(look_at(looks[-1].scale / 2, looks[-1]))
         best = looks[-1] if looks[-1].rivals(best) else best
 
     while best is looks[0] and _calls_for_finer(best, frame, bool(measured)):
-        scale = min(2 * best.scale, _finest(card.view))
-        finer = Look(scale, find(scale), card)
-        if not finer.beats(best):
-            break
-        looks.insert(0, best := finer)
-    return combine(looks, best), best.scale
+        looks.insert(0, look_at(min(2 * best.scale, _finest(card.view)), best))
+        best = looks[0] if looks[0].beats(best) else best
+
+    if best is looks[-1] and _wants_second_opinion(best, frame):
+        looks.append(look_at(best.scale / 2, best))
+    if thorough:
+        looks += [look_at(factor * best.scale, best) for factor in THOROUGH_LOOKS]
+    return fuse(looks, best), best.scale
 
 
 def _scale_from_ground(frame: Frame, card: Card) -> float | None:
@@ -60,16 +73,23 @@ def _scale_from_size(frame: Frame, view: View) -> float:
     return view.scale_for(frame.width, frame.height)
 
 
+def _wants_second_opinion(look: Look, frame: Frame) -> bool:
+    return look.hints_at_anything and _can_be_halved(look, frame)
+
+
+def _can_be_halved(look: Look, frame: Frame) -> bool:
+    return look.scale * _long_side(frame) >= 2 * SMALLEST_VIEW
+
+
 def _calls_for_coarser(look: Look, is_best: bool, frame: Frame, measured: bool) -> bool:
-    seen_side = look.scale * _long_side(frame)
-    if seen_side < 2 * SMALLEST_VIEW:
+    if not _can_be_halved(look, frame):
         return False
     if look.large_share > MOSAIC_LARGE_SHARE if frame.is_mosaic else look.hints_at_large:
         return True
     if measured:
         return False
     # Objects far too large for the network may leave no trace at all.
-    oversized = seen_side > (1 + USUAL_SIZES) * look.card.view.frame_size
+    oversized = look.scale * _long_side(frame) > (1 + USUAL_SIZES) * look.card.view.frame_size
     return (oversized and (is_best or not frame.is_mosaic)) or (is_best and look.is_blank)
 
 

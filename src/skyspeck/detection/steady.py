@@ -15,10 +15,14 @@ class SteadyDetector:
     """Call it on each frame in turn. The scale changes when two searches in a row ask for the same change."""
 
     def __init__(
-        self, in_frame: Callable[[Frame, float | None], tuple[Detections, float]], scale: float | None
+        self,
+        in_frame: Callable[[Frame, float | None], tuple[Detections, float]],
+        scale: float | None,
+        always_search: bool = False,
     ) -> None:
         self.scale = scale or 1.0
         self._in_frame, self._is_auto = in_frame, scale is None
+        self._always_search = always_search
         self._size = (0, 0)
         self._proposed = 0  # -1 for coarser, 1 for finer
         self._frames_left = 0
@@ -26,6 +30,9 @@ class SteadyDetector:
     def __call__(self, image: ImageLike, ground_resolution: float | None = None) -> Detections:
         with open_frame(image) as frame:
             frame.ground_resolution = ground_resolution or frame.ground_resolution
+            if self._always_search:
+                found, self.scale = self._in_frame(frame, None)
+                return found
             self._frames_left -= 1
             is_new = (frame.width, frame.height) != self._size
             if not self._is_auto or (self._frames_left > 0 and not is_new):

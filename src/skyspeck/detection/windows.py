@@ -15,6 +15,7 @@ class Tile(NamedTuple):
     window: Window  # what the network sees
     share: Window  # where it answers for the objects' centres; the shares cover the frame once
     canvas: Size  # the window with its padding: the same for all, as engines compile for each shape
+    mirrored: bool = False  # whether the network sees it with left and right swapped
 
 
 def sight_of(view: View) -> int:

@@ -100,7 +100,14 @@ def detect(
         weights = identity_of(find_model(model)[0]) if isinstance(model, str | Path) else None
         settings = {
             "model": [detector.card.to_json(), weights],
-            "options": [detector.conf, detector.scale, detector.class_ids.tolist(), formats, draw, overrides],
+            "options": [
+                detector.conf,
+                detector.scale or scale,
+                detector.class_ids.tolist(),
+                formats,
+                draw,
+                overrides,
+            ],
             "video": [excerpt, srt],
         }
         folder = stack.enter_context(results_folder(out, "detect", (), overwrite))
