@@ -24,7 +24,7 @@ TRIALS = {
         "SAME_CLASS_IOU": (0.55, 0.6),
         "OTHER_CLASS_IOU": (0.5, 0.7),
         "VOTING_IOU": (0.5, 0.7, 0.99),
-        "VOTER_SHARE": (0.1, 0.5),
+        "VOTER_SHARE": (0.25, 0.75),
         "SUPPORT_POWER": (0, 0.3, 0.7),
     },
     looks: {
@@ -35,6 +35,7 @@ TRIALS = {
         "TOO_SMALL": (0.7, 1.4),
         "TOO_LARGE": (1, 2),
         "AGREEMENT": (0, 0.8),
+        "RELIANCE": (0, 4),
         "LESSER_TRUST": (0.7, 1),
     },
 }

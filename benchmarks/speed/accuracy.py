@@ -17,7 +17,7 @@ from skyspeck.runtime.models import open_model
 from skyspeck.runtime.onnx_runner import OnnxRunner
 from skyspeck.scoring.published import PAPERS
 
-SCALES = (0.5, 0.75, "auto", 1.5)
+SCALES = (0.5, 1, "auto", "thorough")
 PLOT = "accuracy-latency.png"
 
 

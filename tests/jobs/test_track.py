@@ -54,7 +54,7 @@ def test_the_files_hold_every_frame_of_an_object(cli, tmp_path, parked):
     rows = rows_of(out)
     assert ",".join(rows[0]) == "source,frame,x1,y1,x2,y2,score,class,time,track" and len(rows) == 20
     assert (
-        (out / "mot/parked.txt").read_text().startswith("1,1,101.00,81.00,20.00,16.00,0.9000,-1,-1,-1\n2,1,")
+        (out / "mot/parked.txt").read_text().startswith("1,1,101.00,81.00,20.00,16.00,0.8524,-1,-1,-1\n2,1,")
     )
     assert len(list(open_video(out / "tracks.mp4"))) == 20
     assert sorted(path.name for path in out.glob("[!.]*")) == ["mot", "tracks.csv", "tracks.mp4"]
@@ -70,7 +70,7 @@ def test_a_folder_of_frames_gives_visdrone_rows_with_the_final_class(tmp_path):
     result = skyspeck.track(tmp_path / "uav01", model=model, scale=1, out=tmp_path, format="visdrone")
     rows = np.loadtxt(tmp_path / "visdrone/uav01.txt", delimiter=",")
     assert result.counts == {"car": 1, "kite": 1} and rows[:, 0].tolist() == list(range(1, 11))
-    assert (rows[:, 2:] == [100, 80, 20, 16, 0.9, 4, -1, -1]).all()
+    assert (rows[:, 2:] == [100, 80, 20, 16, 0.8524, 4, -1, -1]).all()
 
     only_vans = skyspeck.track(tmp_path / "uav01", model=model, scale=1, out=tmp_path / "vans", classes="van")
     assert not only_vans.counts and not rows_of(tmp_path / "vans")

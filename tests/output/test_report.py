@@ -15,11 +15,11 @@ MARKUP, FORMULA = '</script><img src=x onerror="document.title=1">$data', "=1+1"
 
 
 class GradedBlobs(BlobRunner):
-    """Red scores 0.9, green 0.6 and blue 0.3."""
+    """Red scores 0.9, green 0.72 and blue 0.45, each from one cell."""
 
     def __call__(self, images):
         boxes, scores = super().__call__(images)
-        return boxes, scores * np.float32([1, 2 / 3, 1 / 3])
+        return boxes, scores * np.float32([1, 0.8, 0.5])
 
 
 def surveyed(folder, pixels, name="a.jpg"):

@@ -12,7 +12,7 @@ from skyspeck.core.detections import Detections
 SAME_CLASS_IOU = 0.5  # above this, two boxes of one class are one object
 OTHER_CLASS_IOU = 0.55  # and two of different classes
 VOTING_IOU = 0.6
-VOTER_SHARE = 0.25  # of the model's threshold: the least score with a vote
+VOTER_SHARE = 0.5  # of the model's threshold: the least score with a vote
 # A box with its usual number of equal voters keeps its score. A tiny object covers fewer cells.
 USUAL_SUPPORT = ((8, 24), (1.5, 3.0))  # pixels, and voters at those sizes
 SUPPORT_POWER = 0.5

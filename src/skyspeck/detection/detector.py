@@ -102,7 +102,7 @@ class Detector:
                 yield outcome or self.outcome(source, progress)
 
     def steady(self) -> SteadyDetector:
-        """A detector for the frames of one video, which holds its scale and takes one look at each."""
+        """A detector for a video's frames. It holds its scale and looks once at each, unless thorough."""
         return SteadyDetector(self.in_frame, self.scale, self.thorough)
 
     def outcome(self, source: ImageLike, progress: Progress = silent) -> Outcome:

@@ -8,6 +8,7 @@ import numpy as np
 from skyspeck.core.card import View
 from skyspeck.core.detections import Detections
 from skyspeck.core.suppression import (
+    SAME_CLASS_IOU,
     by_score,
     least_voter,
     likes_of,
@@ -35,19 +36,11 @@ def fuse(looks: Sequence[Look], best: Look) -> Detections:
     scales = np.array([look.scale for look in looks])
     found = Detections.join([look.found for look in looks])
     look_of = np.repeat(np.arange(len(looks)), [len(look.found) for look in looks])
-    scores = (
-        found.scores * np.where(scales > FAR_FINER * best.scale, LESSER_TRUST, 1).astype(np.float32)[look_of]
-    )
-    ranks = np.argsort(-scores, kind="stable")
-    found, look_of = replace(found, scores=scores)[ranks], look_of[ranks]
-
-    leaders = without_doubles(found)
-    group, row = likes_of(found, leaders, least_iou=0.5)
-    # A row joins the first leader that it overlaps. Rows that only a low --conf admits change no surer one.
-    row, first = np.unique(row, return_index=True)
-    group, floor = group[first], least_voter(best.card)
-    counts = (found.scores[row] >= floor) | (found.scores[leaders[group]] < floor)
-    group, row = group[counts], row[counts]
+    trust = np.where(scales > FAR_FINER * best.scale, LESSER_TRUST, 1).astype(np.float32)
+    found = replace(found, scores=found.scores * trust[look_of])
+    ranks = np.argsort(-found.scores, kind="stable")
+    found, look_of = found[ranks], look_of[ranks]
+    leaders, group, row = _objects(found, least_voter(best.card))
 
     say = _say(object_sizes(found.boxes[leaders])[:, None] * scales, best.card.view)  # [objects, looks]
     given = np.zeros_like(say)
@@ -57,6 +50,17 @@ def fuse(looks: Sequence[Look], best: Look) -> Detections:
     shares = say / say.sum(axis=1, keepdims=True)
     scores = with_odds_times((shares * given).sum(axis=1), (shares**2).sum(axis=1) ** -AGREEMENT)
     return by_score(replace(found[leaders], boxes=boxes, scores=scores))
+
+
+def _objects(ranked: Detections, floor: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The best row of each object; and each row that has a vote, after the number of its object."""
+    leaders = without_doubles(ranked)
+    group, row = likes_of(ranked, leaders, SAME_CLASS_IOU)
+    row, first = np.unique(row, return_index=True)  # a row joins the first leader that it overlaps
+    group = group[first]
+    # Rows under the floor come only with a low --conf, and must change no surer one.
+    counts = (ranked.scores[row] >= floor) | (ranked.scores[leaders[group]] < floor)
+    return leaders, group[counts], row[counts]
 
 
 def _reliability(given: np.ndarray, say: np.ndarray, threshold: float) -> np.ndarray:

@@ -47,7 +47,7 @@ def search(
         looks.insert(0, look_at(min(2 * best.scale, _finest(card.view)), best))
         best = looks[0] if looks[0].beats(best) else best
 
-    if best is looks[-1] and _wants_second_opinion(best, frame):
+    if best is looks[-1] and best.hints_at_anything and _can_be_halved(best, frame):
         looks.append(look_at(best.scale / 2, best))
     if thorough:
         looks += [look_at(factor * best.scale, best) for factor in THOROUGH_LOOKS]
@@ -71,10 +71,6 @@ def _scale_from_size(frame: Frame, view: View) -> float:
     if frame.is_mosaic and _long_side(frame) * view.scale > (1 + USUAL_SIZES) * view.frame_size:
         return view.scale
     return view.scale_for(frame.width, frame.height)
-
-
-def _wants_second_opinion(look: Look, frame: Frame) -> bool:
-    return look.hints_at_anything and _can_be_halved(look, frame)
 
 
 def _can_be_halved(look: Look, frame: Frame) -> bool:

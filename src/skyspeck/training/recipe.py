@@ -19,10 +19,10 @@ class Recipe:
     # What the network is shown
     sees: Literal["windows", "frames"] = "windows"
     side: int = 192
-    batch: int = 21
-    zoom: float = 1.3
+    batch: int = 30
+    zoom: float = 1.4
     near_objects: float = 0.85
-    balance: float = 0.5
+    balance: float = 0.4
     turn: float = 0.0
     paste: float = 0.0
     copies: float = 0.0
@@ -44,8 +44,8 @@ class Recipe:
     focal: float = 1.0
     # How it moves
     optimiser: Literal["muon", "sgd", "adamw"] = "muon"
-    rate: float = 0.004
-    trunk_rate: float = 0.4
+    rate: float = 0.008
+    trunk_rate: float = 0.2
     momentum: float = 0.9
     decay: float = 0.05
     schedule: Literal["linear", "steps"] = "linear"
