@@ -9,7 +9,13 @@ from skyspeck import Detector
 from skyspeck.core.card import Card, View
 from skyspeck.detection.steady import FRAMES_BETWEEN_SEARCHES, FRAMES_TO_CONFIRM
 
-CARD = Card("blobs", CLASSES, View(frame_size=640, object_sizes=(8, 24, 50)), ground_resolution=0.05)
+CARD = Card(
+    "blobs",
+    CLASSES,
+    View(frame_size=640, object_sizes=(8, 24, 50)),
+    ground_resolution=0.05,
+    second_opinion=True,
+)
 SIGHT = (7, 130)
 
 
@@ -30,6 +36,12 @@ def looks(detector):
 def test_a_frame_like_those_of_training_gets_one_look_and_a_second_opinion(side):
     assert_boxes((auto := detector())(scene(640, 384, row_of(side))), row_of(side))
     assert looks(auto) == [640, 320]
+
+
+def test_a_card_can_decline_the_second_opinion():
+    auto = detector(Card.from_json(replace(CARD, second_opinion=False).to_json()))
+    assert_boxes(auto(scene(640, 384, row_of(24))), row_of(24))
+    assert looks(auto) == [640]
 
 
 def test_empty_ground_gets_one_cheap_look_more_and_never_a_finer_one():

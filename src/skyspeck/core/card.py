@@ -46,6 +46,7 @@ class Card:
     terms: tuple[str, ...] = ()  # conditions of use that the weights inherit
     origin: str = ""  # what it was trained on
     scores: dict[str, float] = field(default_factory=dict)  # measured figures, each named with its data
+    second_opinion: bool = False  # whether a routine look at half the scale paid in validation
 
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT_VERSION, **asdict(self)})
@@ -55,6 +56,7 @@ class Card:
         """The card in a model file, which anyone may have written: every field is checked."""
         try:
             fields = json.loads(text)
+            fields.setdefault("second_opinion", False)  # cards from before 0.3.0 do not say
             if fields.pop("format") > FORMAT_VERSION:
                 raise SkyspeckError("the model was written by a later skyspeck: upgrade to use it")
             view = View(**_checked(fields["view"], _VIEW_RULES))
@@ -90,6 +92,7 @@ _CARD_RULES: dict[str, Rule] = {
     "threshold": _within(0, 1),
     "overlapping": _list_of(_list_of(_is_text, 2)),
     "ground_resolution": lambda metres: metres is None or _within(1e-5, 1e4)(metres),
+    "second_opinion": lambda wanted: isinstance(wanted, bool),
     "terms": _list_of(_is_text),
     "origin": _is_text,
     "scores": lambda scores: all(

@@ -1,8 +1,8 @@
 """Choosing the scales at which the network looks at a frame.
 
 The first look, at the likeliest scale, is also the probe. Further looks, each at half or twice the scale, are
-taken where the frame's size or the last look calls for them. The best gets a second opinion at half its
-scale, which sees twice as far around each object for a quarter of the work.
+taken where the frame's size or the last look calls for them. If the card asks for it, the best gets a second
+opinion at half its scale, which sees twice as far around each object for a quarter of the work.
 """
 
 import math
@@ -43,11 +43,16 @@ def search(
         looks.append(look_at(looks[-1].scale / 2, looks[-1]))
         best = looks[-1] if looks[-1].rivals(best) else best
 
+    wants_opinions = card.second_opinion or thorough
     while best is looks[0] and _calls_for_finer(best, frame, bool(measured)):
-        looks.insert(0, look_at(min(2 * best.scale, _finest(card.view)), best))
-        best = looks[0] if looks[0].beats(best) else best
+        finer = look_at(min(2 * best.scale, _finest(card.view)), best)
+        if finer.beats(best):
+            best = finer
+        elif not wants_opinions:
+            break
+        looks.insert(0, finer)
 
-    if best is looks[-1] and best.hints_at_anything and _can_be_halved(best, frame):
+    if wants_opinions and best is looks[-1] and best.hints_at_anything and _can_be_halved(best, frame):
         looks.append(look_at(best.scale / 2, best))
     if thorough:
         looks += [look_at(factor * best.scale, best) for factor in THOROUGH_LOOKS]

@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 MODEL, WEIGHTS = "model.onnx", "model.safetensors"
 CALIBRATION_MEGAPIXELS = 16
 FIXED_SECONDS = 10.0  # to trace the graph, draw the curves and leave
-PASSES = 3.5  # over the validation images: in torch, as float ONNX and as INT8, with their decoding
+PASSES = 4.5  # over the validation images: twice in torch, as float ONNX and as INT8, with their decoding
 
 
 def seconds_to_finish(network: Network, card: Card, validation: Dataset) -> float:

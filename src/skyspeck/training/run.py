@@ -7,6 +7,7 @@ from pathlib import Path
 from skyspeck.core.card import Card
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.core.progress import Progress
+from skyspeck.nn.runner import TorchRunner
 from skyspeck.output.history import plot_history
 from skyspeck.training.budget import Budget
 from skyspeck.training.data import Splits
@@ -17,7 +18,7 @@ from skyspeck.training.loop import Loop
 from skyspeck.training.plan import Plan
 from skyspeck.training.process import tune_process
 from skyspeck.training.team import Team
-from skyspeck.training.validation import thinned
+from skyspeck.training.validation import thinned, with_second_opinion
 
 logger = logging.getLogger(__name__)
 
@@ -62,6 +63,8 @@ def carry_out(
     if team.leads:
         progress("exporting", 0, None)
         learner.averaged.load_state_dict(loop.kept)
+        runner = TorchRunner(learner.averaged, record.card, team.device)
+        record.card = with_second_opinion(record.card, runner, validation)
         write_models(learner.averaged, record.card, training, validation, folder)
         plot_history(record.history, folder / CURVES)
         _sum_up(record.card)

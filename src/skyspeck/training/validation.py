@@ -20,6 +20,7 @@ from skyspeck.training.recipe import Recipe
 from skyspeck.training.team import Team
 
 THRESHOLDS = (0.05, 0.9)  # the range of a card's default confidence
+WORTH_A_LOOK = 1.02  # times the AP
 
 
 def megapixels(dataset: Dataset, view: View) -> float:
@@ -43,6 +44,17 @@ def with_scores(card: Card, result: Score) -> Card:
     scores = {"validation ap": round(result.ap, 4), "validation ap50": round(result.ap50, 4)}
     return replace(
         card, threshold=round(float(np.clip(result.best_threshold, *THRESHOLDS)), 2), scores=scores
+    )
+
+
+def with_second_opinion(card: Card, runner: Runner, dataset: Dataset) -> Card:
+    """`card`, which holds the scores on `dataset`, asking for a second opinion if that raises them."""
+    if card.view.kind == "frames":
+        return card
+    runner.card = replace(card, second_opinion=True)
+    result = validate(runner, dataset)
+    return (
+        with_scores(runner.card, result) if result.ap > WORTH_A_LOOK * card.scores["validation ap"] else card
     )
 
 
