@@ -66,9 +66,8 @@ def _by_weight(features: Tensor, gradient: Tensor, shape: torch.Size, stride: Pa
     images = max(1, PATCH_FLOATS // (cells * patch))
     for maps, slopes in zip(features.split(images), gradient.split(images), strict=True):
         padded = functional.pad(maps, (padding[1], padding[1], padding[0], padding[0]))
-        patches = padded.unfold(2, rows, stride[0]).unfold(
-            3, columns, stride[1]
-        )  # [N, C, H, W, rows, columns]
+        # [N, C, H, W, rows, columns]
+        patches = padded.unfold(2, rows, stride[0]).unfold(3, columns, stride[1])
         sums.baddbmm_(
             slopes.permute(0, 2, 3, 1).reshape(shares, -1, filters).mT,
             patches.permute(0, 2, 3, 4, 5, 1).reshape(shares, -1, patch),

@@ -42,7 +42,7 @@ class ImagePool:
     def preload(self) -> None:
         """Decode a set that fits, on every core. Loader processes forked afterwards share the memory."""
         if self.fits:
-            self._decode(self.order.tolist())
+            self._decode(self.order.tolist(), usable_cores())
 
     def move_to(self, step: int) -> np.ndarray:
         """The indices of the images open to `step`; the others are forgotten."""
@@ -55,7 +55,8 @@ class ImagePool:
         if first != self._first:
             self._first, wanted = first, indices.tolist()
             self.decoded = {index: self.decoded[index] for index in wanted if index in self.decoded}
-            self._decode([index for index in wanted if index not in self.decoded])
+            missing = [index for index in wanted if index not in self.decoded]
+            self._decode(missing, max(1, usable_cores() // self.lanes))
         return indices
 
     def pixels(self, index: int) -> np.ndarray:
@@ -63,6 +64,6 @@ class ImagePool:
             self.decoded[index] = read_image(self.samples[index].image, self.scales[index])
         return self.decoded[index]
 
-    def _decode(self, indices: list[int]) -> None:
-        with ThreadPoolExecutor(max(1, usable_cores() // self.lanes)) as threads:
+    def _decode(self, indices: list[int], cores: int) -> None:
+        with ThreadPoolExecutor(cores) as threads:
             list(threads.map(self.pixels, indices))
