@@ -64,6 +64,8 @@ def test_neighbours_vote_on_the_box():
         rows([[10, 10, 50, 50], [12, 10, 52, 50], [8, 10, 48, 50]], [0.8, 0.8, 0.05], [0, 0, 0]), CARD
     )
     np.testing.assert_allclose(found.boxes, [[11, 10, 51, 50]])
+    odds = 0.8 / 0.2 * (2 / 3) ** 0.5  # two voters of the usual three: the weak one has no vote
+    assert found.scores == pytest.approx([odds / (1 + odds)])
 
 
 @pytest.mark.parametrize(

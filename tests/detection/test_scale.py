@@ -17,6 +17,8 @@ CARD = Card(
     second_opinion=True,
 )
 SIGHT = (7, 130)
+PLAIN = replace(CARD, second_opinion=False)
+ROUTINE_LOOKS = pytest.mark.parametrize(("card", "widths"), [(PLAIN, [640]), (CARD, [640, 320])])
 
 
 def detector(card=CARD):
@@ -33,13 +35,14 @@ def looks(detector):
 
 
 @pytest.mark.parametrize("side", [8, 24, 60])
-def test_a_frame_like_those_of_training_gets_one_look_and_a_second_opinion(side):
-    assert_boxes((auto := detector())(scene(640, 384, row_of(side))), row_of(side))
-    assert looks(auto) == [640, 320]
+@ROUTINE_LOOKS
+def test_a_frame_like_those_of_training_gets_only_the_routine_looks(side, card, widths):
+    assert_boxes((auto := detector(card))(scene(640, 384, row_of(side))), row_of(side))
+    assert looks(auto) == widths
 
 
 def test_a_card_can_decline_the_second_opinion():
-    auto = detector(Card.from_json(replace(CARD, second_opinion=False).to_json()))
+    auto = detector(Card.from_json(PLAIN.to_json()))
     assert_boxes(auto(scene(640, 384, row_of(24))), row_of(24))
     assert looks(auto) == [640]
 
@@ -106,9 +109,12 @@ def test_one_scene_at_any_ground_resolution(tmp_path, card, metres):
     )
 
 
-def test_ground_resolution_spares_the_probe():
-    assert_boxes((auto := detector())(scene(2560, 1280, row_of(96)), ground_resolution=0.0125), row_of(96))
-    assert looks(auto) == [640, 320]
+@ROUTINE_LOOKS
+def test_ground_resolution_spares_the_probe(card, widths):
+    assert_boxes(
+        (auto := detector(card))(scene(2560, 1280, row_of(96)), ground_resolution=0.0125), row_of(96)
+    )
+    assert looks(auto) == widths
 
 
 def test_a_height_far_too_low_does_not_shrink_a_photo_away():
@@ -144,7 +150,8 @@ def test_a_video_changes_scale_for_a_lasting_change_only():
     assert steady.scale == 0.5 and len(found) == 1
 
 
-def test_one_large_box_does_not_send_a_whole_mosaic_through_at_every_scale(tmp_path):
+@ROUTINE_LOOKS
+def test_one_large_box_does_not_send_a_whole_mosaic_through_again(tmp_path, card, widths):
     boxes = [*row_of(24, 8), (100, 100, 220, 220)]
-    assert_boxes((auto := detector())(write_raster(tmp_path / "a.tif", scene(640, 384, boxes))), boxes)
-    assert looks(auto) == [640, 320]
+    assert_boxes((auto := detector(card))(write_raster(tmp_path / "a.tif", scene(640, 384, boxes))), boxes)
+    assert looks(auto) == widths
