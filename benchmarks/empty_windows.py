@@ -15,8 +15,7 @@ import itertools
 import numpy as np
 
 from skyspeck import Detector
-from skyspeck.core.boxes import centres, iou
-from skyspeck.datasets.dataset import object_sizes
+from skyspeck.core.boxes import centres, iou, object_sizes
 from skyspeck.datasets.load import load_dataset
 from skyspeck.runtime.models import open_model
 from skyspeck.scoring.predict import SCORING_CONF, detect_dataset

@@ -25,6 +25,11 @@ def area(boxes: Array) -> Array:
     return (boxes[..., 2] - boxes[..., 0]).clip(min=0) * (boxes[..., 3] - boxes[..., 1]).clip(min=0)
 
 
+def object_sizes(boxes: Array) -> Array:
+    """An object's size, here and in every report, is the square root of its box's area."""
+    return area(boxes) ** 0.5
+
+
 def intersection(a: Array, b: Array) -> Array:
     """Area that `a` and `b` share."""
     width = a[..., 2].clip(max=b[..., 2]) - a[..., 0].clip(min=b[..., 0])

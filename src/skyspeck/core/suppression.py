@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from skyspeck.core.boxes import area, centres, iou, sizes
+from skyspeck.core.boxes import centres, iou, object_sizes, sizes
 from skyspeck.core.card import Card
 from skyspeck.core.detections import Detections
 
@@ -35,7 +35,7 @@ def suppress(candidates: Detections, card: Card) -> Detections:
         return found
     # A box that many cells agree on is more often right than a lone one of the same score.
     support = np.bincount(group, (ranked.scores[voter] / found.scores[group]).clip(max=1) ** 2, len(kept))
-    usual = np.interp(np.sqrt(area(found.boxes)), *USUAL_SUPPORT)
+    usual = np.interp(object_sizes(found.boxes), *USUAL_SUPPORT)
     gain = (support.clip(min=1) / usual) ** SUPPORT_POWER
     return by_score(replace(found, scores=with_odds_times(found.scores, gain)))
 

@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from skyspeck.core.boxes import object_sizes
 from skyspeck.core.card import View
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.core.progress import Progress
-from skyspeck.datasets.dataset import SIZE_BANDS, Dataset, Problem, object_sizes, within
+from skyspeck.datasets.dataset import SIZE_BANDS, Dataset, Problem, within
 from skyspeck.datasets.images import broken_image, read_image
 from skyspeck.datasets.load import joined
 from skyspeck.datasets.view import choose_view

@@ -9,7 +9,6 @@ from typing import Literal
 
 import numpy as np
 
-from skyspeck.core.boxes import area
 from skyspeck.core.errors import SkyspeckError
 
 EVERY_CLASS = -1  # the class of an ignored region that may hide anything
@@ -79,11 +78,6 @@ class Dataset:
         """How many objects each class has."""
         ids = np.concatenate([np.zeros(0, int), *(sample.class_ids for sample in self.samples)])
         return dict(zip(self.classes, np.bincount(ids, minlength=len(self.classes)).tolist(), strict=True))
-
-
-def object_sizes(boxes: np.ndarray) -> np.ndarray:
-    """An object's size, here and in every report, is the square root of its box's area."""
-    return np.sqrt(area(boxes))
 
 
 def within(sizes: np.ndarray, band: tuple[float, float]) -> np.ndarray:

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from skyspeck.core.boxes import object_sizes
 from skyspeck.core.card import NOT_WORTH_RESIZING, View
-from skyspeck.datasets.dataset import Dataset, object_sizes
+from skyspeck.datasets.dataset import Dataset
 
 SUITABLE_MEDIANS = (20, 48)  # pixels; a dataset whose median object lies between is left as it is
 ENLARGED_MEDIAN = 24

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from skyspeck.core.boxes import object_sizes
 from skyspeck.core.card import View
 from skyspeck.core.detections import Detections
 from skyspeck.core.suppression import (
@@ -16,7 +17,6 @@ from skyspeck.core.suppression import (
     with_odds_times,
     without_doubles,
 )
-from skyspeck.datasets.dataset import object_sizes
 from skyspeck.detection.looks import Look
 
 # Sizes as the network sees them, at which a look has half of its full say.

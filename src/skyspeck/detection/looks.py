@@ -5,9 +5,9 @@ Judgements rest on scores that are fixed by the model's threshold, so `--conf` n
 
 import numpy as np
 
+from skyspeck.core.boxes import object_sizes
 from skyspeck.core.card import Card
 from skyspeck.core.detections import Detections
-from skyspeck.datasets.dataset import object_sizes
 
 # Sizes as the network sees them, against those that it was trained on.
 TINY = 0.9  # times the median

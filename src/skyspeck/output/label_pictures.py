@@ -7,10 +7,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from skyspeck.core.boxes import centres, sizes
+from skyspeck.core.boxes import centres, object_sizes, sizes
 from skyspeck.core.detections import Detections
 from skyspeck.core.errors import SkyspeckError
-from skyspeck.datasets.dataset import Dataset, Sample, object_sizes
+from skyspeck.datasets.dataset import Dataset, Sample
 from skyspeck.datasets.images import read_image
 from skyspeck.media.photo import save_photo
 from skyspeck.media.sources import RESULTS_MARK

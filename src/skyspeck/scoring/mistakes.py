@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skyspeck.core.boxes import iou
-from skyspeck.datasets.dataset import object_sizes
+from skyspeck.core.boxes import iou, object_sizes
 from skyspeck.scoring.contest import Contest
 from skyspeck.scoring.matching import LEAST_OVERLAP, by_preference, match, overlapping
 from skyspeck.scoring.score import Score

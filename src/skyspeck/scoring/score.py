@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from skyspeck.core.boxes import object_sizes
 from skyspeck.core.card import Card
 from skyspeck.core.detections import Detections
 from skyspeck.core.errors import SkyspeckError
-from skyspeck.datasets.dataset import SIZE_BANDS, Dataset, object_sizes, within
+from skyspeck.datasets.dataset import SIZE_BANDS, Dataset, within
 from skyspeck.scoring.contest import Contest, stage
 from skyspeck.scoring.curves import DRAWN_RECALLS, Curve, best_threshold
 from skyspeck.scoring.matching import match, postponing
