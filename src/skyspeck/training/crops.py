@@ -95,7 +95,13 @@ class Cropper:
     def _cut(self, index: int, linear: np.ndarray, centre: np.ndarray, size: np.ndarray) -> Tile:
         sample, pixels = self.samples[index], self.pool.pixels(index)
         frame = np.array([sample.width, sample.height] * 2, float)
-        whole = Tile(pixels, sample.boxes.clip(0, frame), sample.class_ids, sample.ignored)
+        # A large photo has thousands of labels, and nearly all lie beyond the crop.
+        (x, y), reach = centre.tolist(), float(size.max() / np.abs(linear).sum(axis=0).min() / 2)
+        left, top, right, bottom = sample.boxes.T
+        near = np.flatnonzero(
+            (left < x + reach) & (right > x - reach) & (top < y + reach) & (bottom > y - reach)
+        )
+        whole = Tile(pixels, sample.boxes[near].clip(0, frame), sample.class_ids[near], sample.ignored)
         return warped(whole, linear, centre, size, frame[:2] / pixels.shape[1::-1])
 
 
