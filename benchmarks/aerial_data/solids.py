@@ -1,32 +1,45 @@
-"""Convex blocks, and a distant camera that paints them with their shadows. Lengths are metres; z is up."""
+"""Things built of convex blocks. Lengths are metres; x is forwards and z is up."""
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-SUBPIXEL_BITS = 4
 # An octagon: the corners of a square, each cut along x and then along y.
 CORNERS = np.repeat([[1, 1], [-1, 1], [-1, -1], [1, -1]], 2, axis=0)
 CUTS = np.array([[0, 1], [1, 0], [1, 0], [0, 1]] * 2)
+# A block's faces are its eight walls and its top.
+LEFT, BACK, RIGHT, FRONT, TOP = 1, 3, 5, 7, 8
+
+
+class Mark(NamedTuple):
+    """Paint on one face: a window, a wheel, a lamp."""
+
+    face: int
+    outline: np.ndarray  # [N, 2]: along the face and up it, each from 0 to 1
+    colour: np.ndarray
 
 
 class Block(NamedTuple):
     rings: np.ndarray  # [2, 8, 3]: the outline of its base, then of its top
     sides: np.ndarray  # RGB
     top: np.ndarray
+    marks: tuple[Mark, ...] = ()
+
+    def marked(self, *marks):
+        return self._replace(marks=(*self.marks, *marks))
 
 
 class Thing(NamedTuple):
     blocks: list[Block]  # painted in this order, so lowest first
     label: str | None = None
+    rider: "Thing | None" = None
 
     def points(self):
         return np.concatenate([part.rings.reshape(-1, 3) for part in self.blocks])
 
-    def moved(self, rotation, place):
-        blocks = [part._replace(rings=part.rings @ rotation.T + place) for part in self.blocks]
-        return self._replace(blocks=blocks)
+    def moved(self, linear, place):
+        blocks = [part._replace(rings=part.rings @ linear.T + place) for part in self.blocks]
+        return Thing(blocks, self.label, self.rider and self.rider.moved(linear, place))
 
 
 def block(xs, ys, zs, colour, top=None, slopes=(0, 0, 0), rounding=0.0):
@@ -42,6 +55,31 @@ def block(xs, ys, zs, colour, top=None, slopes=(0, 0, 0), rounding=0.0):
     return Block(np.array(rings), np.asarray(colour), np.asarray(colour if top is None else top))
 
 
+def rods(path, thickness, colour):
+    """Blocks from each point of `path` to the next, none of which may run straight along y."""
+    blocks = []
+    for start, end in zip(np.array(path), np.array(path)[1:], strict=False):
+        along = (end - start) / (length := np.linalg.norm(end - start))
+        across = np.cross([0, 1, 0], along) / np.hypot(along[0], along[2])
+        rod = block(about(thickness), about(thickness), (0, length), colour, rounding=thickness / 4)
+        blocks += Thing([rod]).moved(np.column_stack([across, np.cross(along, across), along]), start).blocks
+    return blocks
+
+
+def patch(face, along, up, colour):
+    return Mark(face, np.array([(u, v) for u in along for v in up]), np.asarray(colour))
+
+
+def on_both_sides(mark):
+    """A mark on the right side, where `along` runs forwards, and its mirror image on the left."""
+    return mark, Mark(LEFT, mark.outline * (-1, 1) + (1, 0), mark.colour)
+
+
+def circle(corners):
+    angles = np.linspace(0, 2 * np.pi, corners + 1)
+    return np.column_stack([np.cos(angles), np.sin(angles)])
+
+
 def about(size, centre=0.0):
     return centre - size / 2, centre + size / 2
 
@@ -50,42 +88,3 @@ def turn(angle):
     """A rotation about z."""
     cos, sin = np.cos(angle), np.sin(angle)
     return np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
-
-
-class Camera(NamedTuple):
-    size: np.ndarray  # of the picture
-    detail: float  # pixels a metre
-    tilt: float  # radians from straight down, towards y
-    sun: np.ndarray  # a unit vector towards it
-    sunshine: float  # the share of the light that is direct
-
-    def pixels(self, points):
-        sin, cos = np.sin(self.tilt), np.cos(self.tilt)
-        return points @ np.array([[1, 0], [0, -cos], [0, -sin]]) * self.detail + self.size / 2
-
-    def fill(self, picture, points, colour):
-        corners = np.round((self.pixels(points) - 0.5) * 2**SUBPIXEL_BITS).astype(np.int32)
-        cv2.fillConvexPoly(picture, cv2.convexHull(corners), np.asarray(colour).tolist(), shift=SUBPIXEL_BITS)
-
-    def shadows(self, things):
-        """`[H, W]`: 1 where the sun does not reach the ground."""
-        mask = np.zeros(self.size[::-1], np.float32)
-        for thing in things:
-            for part in thing.blocks:
-                points = part.rings.reshape(-1, 3)
-                self.fill(mask, points - points[:, 2:] / self.sun[2] * self.sun, 1)
-        return mask
-
-    def paint(self, picture, thing):
-        eye = np.array([0, -np.sin(self.tilt), np.cos(self.tilt)])
-        for (base, top), side_colour, top_colour in thing.blocks:
-            walls = np.stack([base, np.roll(base, -1, 0), np.roll(top, -1, 0), top], axis=1)
-            normals = np.cross(walls[:, 2] - walls[:, 0], walls[:, 3] - walls[:, 1])
-            normals = np.vstack([normals, np.cross(top[2] - top[0], top[4] - top[2])])
-            normals /= np.linalg.norm(normals, axis=1, keepdims=True).clip(min=1e-9)
-            direct = ((normals @ self.sun) / self.sun[2]).clip(0, 1.3)
-            lights = self.sunshine * direct + (1 - self.sunshine) * (0.7 + 0.3 * normals[:, 2])
-            faces = zip([*walls, top], [side_colour] * 8 + [top_colour], lights, normals @ eye, strict=True)
-            for face, colour, light, facing in faces:
-                if facing > 0:
-                    self.fill(picture, face, colour * light)
