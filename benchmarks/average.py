@@ -1,8 +1,8 @@
-"""Average a fine-tuned model with the one that it started from, which keeps most of what either knows.
+"""Average models that were fine-tuned from one start, which keeps most of what each knows.
 
-python benchmarks/average.py START TUNED SHARE DATA OUT
+python benchmarks/average.py DATA OUT RUN=WEIGHT RUN=WEIGHT ...
 
-SHARE is the weight of TUNED. The threshold and the scores in the card come from DATA's validation split.
+The card is the first run's, with the threshold and the scores of DATA's validation split.
 """
 
 import sys
@@ -15,11 +15,14 @@ from skyspeck.training.start import trained_network
 from skyspeck.training.validation import validate, with_scores
 
 
-def main(start, tuned, share, data, out):
-    (first, _), (network, card) = trained_network(start), trained_network(tuned)
-    for name, weights in network.state_dict().items():
-        if weights.is_floating_point():
-            weights.lerp_(first.state_dict()[name], 1 - float(share))
+def main(data, out, first, *others):
+    run, weight = first.rsplit("=", 1)
+    (network, card), total = trained_network(run), float(weight)
+    for run, weight in (other.rsplit("=", 1) for other in others):
+        total, theirs = total + float(weight), trained_network(run)[0].state_dict()
+        for name, tensor in network.state_dict().items():
+            if tensor.is_floating_point():
+                tensor.lerp_(theirs[name], float(weight) / total)
     training, validation = training_data(data, None)
     card = with_scores(card, validate(TorchRunner(network, card), validation))
     print(card.scores)

@@ -25,7 +25,7 @@ def test_a_box_fits_the_painted_vehicle(module, name, tilt):
     camera = camera._replace(haze=np.array([255, 0, 0]))  # every thing is red, and a shadow stays green
     thing = getattr(module(file), kind)(rng).moved(module("solids").turn(0.6), 0)
     picture, (box,), labels = camera.photograph(GROUND, [], [thing], rng)
-    rows, columns = np.nonzero(picture[..., 0] > 100)
+    rows, columns = np.nonzero(picture[..., 0] > 128)
     assert labels == [kind]
     assert box == pytest.approx([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1], abs=1.5)
 
