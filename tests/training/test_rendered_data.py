@@ -27,7 +27,8 @@ def test_a_box_fits_the_painted_vehicle(module, name, tilt):
     picture, (box,), labels = camera.photograph(GROUND, [], [thing], rng)
     rows, columns = np.nonzero(picture[..., 0] > 128)
     assert labels == [kind]
-    assert box == pytest.approx([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1], abs=1.5)
+    # One pixel for rounding outwards, and one for lamps, which stand up to 10 cm proud of a rounded corner.
+    assert box == pytest.approx([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1], abs=2)
 
 
 def test_a_hidden_object_has_no_label(module):
