@@ -50,6 +50,14 @@ def lattice(rng):
     return Thing([deck, *braces, *(beam(count * bay, 0, 0, y) for y in about(bay))])
 
 
+def crossing(metres, rng):
+    """Its stripes lie flat, and are drawn as large, in pixels of these `metres`, as a bus often is."""
+    length, ink = metres * rng.uniform(30, 95), grey(rng, 200, 270)
+    width = length / rng.uniform(4, 8)
+    ys = (np.arange(count := rng.integers(4, 9)) - (count - 1) / 2) * width * rng.uniform(1.6, 2.4)
+    return Thing([block(about(length), about(width, y), (0, 0.002), ink) for y in ys])
+
+
 def panel(rng):
     """A solar panel, a planter, a bench or a stack of goods."""
     xs, ys = about(rng.uniform(1.2, 7)), about(rng.uniform(0.6, 2.6))
