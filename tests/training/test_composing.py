@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from skyspeck.runtime.runner import PAD_VALUE
 from skyspeck.training.batch import Tile
 from skyspeck.training.composing import FEATHER, in_a_row, pasted, warped
 
@@ -50,3 +51,14 @@ def test_a_pasted_object_keeps_its_label_and_pixels_and_hides_what_it_covers(see
     tile = pasted(below, block(24, 28, FEATHER), np.random.default_rng(seed))
     assert tile.class_ids.tolist() == [1, 3]
     assert tile.boxes[1:] == pytest.approx(blocks_in(tile.pixels))
+
+
+@given(st.floats(0, 6.3), st.floats(0.3, 3), st.floats(-60, 160), st.floats(-60, 130))
+def test_a_view_over_or_beyond_the_edge_shows_what_a_warp_of_the_whole_image_does(angle, zoom, x, y):
+    pixels = cv2.resize(np.random.default_rng(0).integers(0, 256, (18, 25, 3), np.uint8), (100, 70))
+    tile, size = Tile(pixels, NONE, np.zeros(0, int), NONE), np.array([48, 32])
+    matrix = cv2.getRotationMatrix2D((x - 0.5, y - 0.5), np.degrees(angle), zoom)
+    matrix[:, 2] += size / 2 - (x, y)
+    whole = cv2.warpAffine(pixels, matrix, size.tolist(), borderValue=(PAD_VALUE,) * 3)
+    seen = warped(tile, matrix[:, :2], np.array([x, y]), size, np.ones(2)).pixels
+    assert np.abs(seen.astype(int) - whole).max() <= 8  # OpenCV 4 rounds positions to 1/32 of a pixel

@@ -18,7 +18,7 @@ from skyspeck.training.team import Team, join_team
 
 def change_in_one_step(data, team):
     torch.manual_seed(0)
-    recipe = Recipe(side=64, batch=5, optimiser="sgd", rate=0.1, decay=0, warm_up=0, frozen=0)
+    recipe = Recipe(side=64, batch=5, optimiser="sgd", rate=0.1, decay=0, warm_up=0, frozen=0, bfloat16=False)
     learner = Learner(build_network("speck-n", 2), recipe, team)
     learner.network.eval()  # freezes the statistics of BatchNorm, which each process gathers alone
     before = torch.nn.utils.parameters_to_vector(

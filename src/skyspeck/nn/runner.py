@@ -20,12 +20,6 @@ RECORDED_SHAPES = 24
 _gpu_thread = ThreadPoolExecutor(1, "skyspeck-gpu")
 
 
-def mixed_precision(device: torch.device) -> torch.autocast:
-    """bfloat16 layers on a GPU that has them; float32 everywhere else."""
-    native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.autocast("cuda" if native else "cpu", torch.bfloat16, enabled=native)
-
-
 class TorchRunner:
     def __init__(self, network: Network, card: Card, device: str | torch.device = "cpu") -> None:
         self.card = card

@@ -28,8 +28,10 @@ def random_tints(count: int, strength: float, any_hue: float, rng: np.random.Gen
 
 
 def tinted(pixels: Tensor, tints: Tensor) -> Tensor:
-    """uint8 `[B, H, W, 3]` to float `[B, 3, H, W]`, laid out channels last."""
-    blocks = torch.kron(torch.eye(ROW_PIXELS, device=tints.device), tints[:, :, :3].mT.contiguous())
+    """uint8 `[B, H, W, 3]` to `[B, 3, H, W]` of the tints' type, laid out channels last."""
+    blocks = torch.kron(
+        torch.eye(ROW_PIXELS, dtype=tints.dtype, device=tints.device), tints[:, :, :3].mT.contiguous()
+    )
     offsets = tints[:, None, :, 3].repeat(1, 1, ROW_PIXELS)
-    rows = torch.baddbmm(offsets, pixels.view(len(pixels), -1, 3 * ROW_PIXELS).float(), blocks)
+    rows = torch.baddbmm(offsets, pixels.view(len(pixels), -1, 3 * ROW_PIXELS).to(tints.dtype), blocks)
     return rows.clamp_(0, 255).view(pixels.shape).permute(0, 3, 1, 2)

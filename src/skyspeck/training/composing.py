@@ -22,7 +22,7 @@ def warped(tile: Tile, linear: np.ndarray, centre: np.ndarray, size: np.ndarray,
     shift, from_pixels = size / 2 - linear @ centre, linear * detail
     # Boxes measure from pixel corners, OpenCV from pixel centres.
     matrix = np.column_stack([from_pixels, shift + from_pixels.sum(axis=1) / 2 - 0.5])
-    pixels = cv2.warpAffine(tile.pixels, matrix, size.tolist(), borderValue=(PAD_VALUE,) * 3)
+    pixels = _sampled(tile.pixels, matrix, *size.tolist())
 
     # Labels and ignored regions go as one array: with so few boxes, NumPy's time is in the number of calls.
     count = len(tile.boxes)
@@ -71,6 +71,22 @@ def in_a_row(tile: Tile, count: int, longest: int) -> Tile:
 def blended(first: Tile, second: Tile, share: float) -> Tile:
     pixels = cv2.addWeighted(first.pixels, share, second.pixels, 1 - share, 0)
     return Tile(pixels, *(np.concatenate(pair) for pair in zip(first[1:], second[1:], strict=True)))
+
+
+def _sampled(pixels: np.ndarray, matrix: np.ndarray, width: int, height: int) -> np.ndarray:
+    """The part in view is copied out first: a warp that waits on memory for each row takes twice as long."""
+    inverse, spans = cv2.invertAffineTransform(matrix), []
+    for row, length in zip(inverse, pixels.shape[1::-1], strict=True):
+        per_x, per_y, origin = row.tolist()
+        middle, reach = (
+            origin + (per_x * width + per_y * height) / 2,
+            (abs(per_x) * width + abs(per_y) * height) / 2,
+        )
+        first = min(max(int(middle - reach), 0), length - 1)
+        spans.append(slice(first, max(int(middle + reach) + 2, first + 1)))
+        row[2] -= first
+    part, flags = pixels[spans[1], spans[0]].copy(), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(part, inverse, (width, height), flags=flags, borderValue=(PAD_VALUE,) * 3)
 
 
 def _fade(length: int) -> np.ndarray:

@@ -15,6 +15,7 @@ from skyspeck.training.crops import Cropper
 from skyspeck.training.loaders import cut_ahead
 from skyspeck.training.mosaic import mosaic_tile
 from skyspeck.training.pool import POOL_BYTES, ImagePool
+from skyspeck.training.precision import working_type
 from skyspeck.training.recipe import Recipe
 from skyspeck.training.team import Team
 
@@ -69,6 +70,7 @@ class Feed:
             if team.loaders
             else map(self.__getitem__, itertools.count(first_step))
         )
+        kind = working_type(team.device, self.recipe)
         for batch, tints in steps:
             batch = batch.to(team.device)
-            yield tinted(batch.pixels, sent(tints, team.device)), batch
+            yield tinted(batch.pixels, sent(tints, team.device).to(kind)), batch

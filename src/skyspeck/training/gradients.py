@@ -9,16 +9,17 @@ from torch import Tensor
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
+from skyspeck.training.depthwise import STRIP, Pair, WideDepthwise
+
+PRODUCTS_ARE_FASTER = torch.backends.cpu.get_cpu_capability() == "AVX2"  # with AVX-512, oneDNN is as fast
 LEAST_FILTERS = 64  # with fewer, copying the patches out costs more than the matrix product saves
 LEAST_FLOATS = 2**17  # of one image's map; oneDNN does well while that fits a core's cache
 PATCH_FLOATS = 2**21  # copied out at once: they should still be in a cache when they are multiplied
 
-Pair = tuple[int, int]
-
 
 def gradients_are_slow(device: torch.device) -> bool:
-    """Whether torch has only its AVX2 kernels here, the ones that those below are known to beat."""
-    return device.type == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX2"
+    """Whether torch has its x86 kernels here, the ones that those below are known to beat."""
+    return device.type == "cpu" and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
 
 
 class QuickGradients(TorchFunctionMode):
@@ -32,8 +33,11 @@ class QuickGradients(TorchFunctionMode):
 
 def _convolved(features: Tensor, weight: Tensor, bias: Tensor | None, *geometry: Any) -> Tensor:
     stride, padding, dilation, groups = geometry
+    if groups == len(weight) == features.shape[1] and dilation == (1, 1) and weight.shape[3] > STRIP:
+        return WideDepthwise.apply(features, weight, bias, stride, padding)
     plain = bias is None and groups == 1 and dilation == (1, 1) and weight.shape[2:] != (1, 1)
-    if plain and len(weight) >= LEAST_FILTERS and math.prod(features.shape[1:]) >= LEAST_FLOATS:
+    large = len(weight) >= LEAST_FILTERS and math.prod(features.shape[1:]) >= LEAST_FLOATS
+    if plain and large and PRODUCTS_ARE_FASTER and not torch.is_autocast_enabled("cpu"):
         return _Convolution.apply(features, weight, stride, padding)
     return torch.conv2d(features, weight, bias, *geometry)
 

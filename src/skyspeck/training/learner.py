@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Mapping
+from contextlib import nullcontext
 from functools import partial
 
 import torch
@@ -9,11 +10,11 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from skyspeck.nn.network import Network
-from skyspeck.nn.runner import mixed_precision
 from skyspeck.training.batch import Batch
 from skyspeck.training.gradients import QuickGradients, gradients_are_slow
 from skyspeck.training.loss import detection_loss
 from skyspeck.training.optimiser import make_optimisers, rate_share
+from skyspeck.training.precision import working_type
 from skyspeck.training.recipe import Recipe
 from skyspeck.training.replay import Replayed
 from skyspeck.training.team import Team
@@ -30,10 +31,12 @@ class Objective(nn.Module):
         faster = partial(torch.compile, dynamic=False) if recipe.compile else lambda function: function
         self.predict = faster(network.predict)
         self.quick = gradients_are_slow(team.device) and not recipe.compile
+        self.mixed = working_type(team.device, recipe) == torch.bfloat16
         self.teach = faster(teacher.place(team.device).eval().predict) if teacher else None
 
     def forward(self, pixels: Tensor, batch: Batch) -> Tensor:
-        with QuickGradients() if self.quick else mixed_precision(self.team.device):
+        precision = torch.autocast(self.team.device.type, torch.bfloat16, enabled=self.mixed)
+        with precision, QuickGradients() if self.quick else nullcontext():
             with torch.no_grad():
                 lesson = self.teach(pixels) if self.teach else None
             prediction = self.predict(pixels)

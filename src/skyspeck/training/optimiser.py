@@ -8,6 +8,7 @@ from torch.optim import Optimizer
 
 from skyspeck.nn.network import Network
 from skyspeck.training.muon import Muon
+from skyspeck.training.precision import working_type
 from skyspeck.training.recipe import Recipe
 
 NARROWEST_FOR_MUON = 24  # thinner layers (depthwise filters, the outputs) have too few directions to even out
@@ -43,7 +44,9 @@ def make_optimisers(network: Network, recipe: Recipe) -> list[Optimizer]:
             )
         ]
     adam = torch.optim.AdamW(groups[False], betas=(recipe.momentum, 0.99), fused=True, capturable=on_gpu)
-    return [adam, Muon(groups[True], recipe.momentum)] if groups[True] else [adam]
+    if not groups[True]:
+        return [adam]
+    return [adam, Muon(groups[True], recipe.momentum, working_type(device, recipe))]
 
 
 def rate_share(recipe: Recipe, progress: float) -> float:

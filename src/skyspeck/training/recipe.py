@@ -56,6 +56,7 @@ class Recipe:
     epochs: float = 100.0
     patience: int = 0
     watch: Literal["ap", "loss"] = "ap"
+    bfloat16: bool = True
     compile: bool = False
     seed: int = 0
 
