@@ -11,7 +11,7 @@ tune() {  # START OUT EPOCHS [OPTION ...]
     start=$1 out=$2 epochs=$3 && shift 3
     skyspeck train mixed --model "runs/$start" --out "runs/$out" --epochs "$epochs" --device cpu --ground-resolution 0.06 \
         --terms "Also trained on Aerial Maritime (Jacob Solawetz; MIT)." \
-        $(settings side=256 near_objects=0.8 turn=0.06 warp=0.12 colour=0.8 trunk_rate=0.4) \
+        $(settings side=256 near_objects=0.8 turn=0.06 warp=0.12 mixup=0 trunk_rate=0.4 decay=0.05) \
         $(settings top_k=8 iou_power=4 class_weight=1 box_weight=3) "$@"
 }
 

@@ -14,7 +14,7 @@ from skyspeck.training.feed import Feed
 from skyspeck.training.recipe import Recipe
 from skyspeck.training.team import Team
 
-PLAIN = Recipe(side=96, batch=8, paste=0, mixup=0, blur=0)
+PLAIN = Recipe(side=96, batch=8, paste=0, copies=0, mixup=0, blur=0)
 
 
 @pytest.fixture(scope="module")

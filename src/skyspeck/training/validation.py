@@ -64,7 +64,7 @@ def validation_loss(
 ) -> float:
     """The mean loss over one epoch of `dataset`, on the same tiles at every call."""
     alone = Team(device)
-    plain = replace(recipe, mosaic=0, mixup=0, warp=0, colour=0, compile=False)
+    plain = replace(recipe, mosaic=0, paste=0, copies=0, mixup=0, warp=0, colour=0, compile=False)
     feed, objective = Feed(dataset, view, plain, alone), Objective(network, plain, alone)
     batches = itertools.islice(feed.batches(), math.ceil(feed.steps_per_epoch))
     return float(torch.stack([objective(pixels, batch).sum() for pixels, batch in batches]).mean())
