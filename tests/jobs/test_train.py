@@ -2,7 +2,9 @@ import csv
 import errno
 import pickle
 import signal
+import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -10,7 +12,7 @@ from support.squares import QUICK, write_squares, write_untrained
 
 import skyspeck
 from skyspeck.nn.checkpoint import load_model
-from skyspeck.training import loop
+from skyspeck.training import budget, loop, validation
 from skyspeck.training.start import starting_network
 
 
@@ -39,6 +41,22 @@ def at_step(number, action):
                 action()
 
     return progress
+
+
+def test_the_budget_covers_a_finish_that_slow_validation_makes_long(data, start, tmp_path, monkeypatch):
+    clock, detect = SimpleNamespace(now=(began := time.monotonic())), validation.detect_dataset
+
+    def slowly(*arguments):
+        clock.now += 30
+        return detect(*arguments)
+
+    def tick(task, done, total):
+        clock.now += 15 * task.startswith("training")
+
+    monkeypatch.setattr(budget, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    monkeypatch.setattr(validation, "detect_dataset", slowly)
+    skyspeck.train(data, model=start, minutes=10, out=tmp_path, settings=QUICK, progress=tick)
+    assert 450 < clock.now - began < 600
 
 
 def test_the_bundled_model_is_fine_tuned_to_new_classes(cli, data, tmp_path):

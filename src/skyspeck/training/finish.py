@@ -26,9 +26,12 @@ def seconds_to_finish(network: Network, card: Card, validation: Dataset) -> floa
     """How long the last validation and `write_models` will take, from this CPU's speed on this network."""
     (seconds,) = best_seconds([TorchRunner(copy.deepcopy(network), card)], (1, 512, 512, 3), rounds=2)
     per_megapixel = seconds / (512 * 512 / 1e6)
-    return FIXED_SECONDS + PASSES * per_megapixel * (
-        megapixels(validation, card.view) + CALIBRATION_MEGAPIXELS
-    )
+    return finish_after(per_megapixel * (megapixels(validation, card.view) + CALIBRATION_MEGAPIXELS))
+
+
+def finish_after(pass_seconds: float) -> float:
+    """The same, from the time of one pass over the validation images."""
+    return FIXED_SECONDS + PASSES * pass_seconds
 
 
 def write_models(network: Network, card: Card, training: Dataset, validation: Dataset, folder: Path) -> None:

@@ -17,6 +17,7 @@ from skyspeck.nn.runner import TorchRunner
 from skyspeck.output.history import write_history
 from skyspeck.training.budget import Budget
 from skyspeck.training.feed import Feed
+from skyspeck.training.finish import finish_after
 from skyspeck.training.learner import Learner
 from skyspeck.training.loss import LOSS_NAMES
 from skyspeck.training.record import Record
@@ -85,7 +86,10 @@ class Loop:
     def _validate(self, row: dict[str, float]) -> None:
         network, card, recipe = self.learner.averaged, self.record.card, self.record.recipe
         _check_finite(network.state_dict())
+        began = self.budget.elapsed
         result = validate(TorchRunner(network, card, self.team.device), self.validation)
+        # The first estimate timed the network alone, which on a fast processor is the lesser part.
+        self.budget.reserve = max(self.budget.reserve, finish_after(self.budget.elapsed - began))
         row |= {"ap": result.ap, "ap50": result.ap50}
         if recipe.watch == "loss":
             row["validation_loss"] = validation_loss(
