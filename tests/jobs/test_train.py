@@ -60,7 +60,7 @@ def test_the_budget_covers_a_finish_that_slow_validation_makes_long(data, start,
 
 
 def test_the_bundled_model_is_fine_tuned_to_new_classes(cli, data, tmp_path):
-    outcome = cli("train", data, "--epochs", 14, "--set", "side=64", "--set", "batch=4")
+    outcome = cli("train", data, "--epochs", 40, "--set", "side=96", "--set", "batch=4")
     assert (outcome.status, outcome.stdout.strip()) == (0, str(Path("runs/train/model.onnx")))
     assert (
         outcome.stderr.index("non-commercial") < outcome.stderr.index("speck-n") < outcome.stderr.index("AP")
