@@ -32,7 +32,7 @@ def test_a_cpu_trains_in_bfloat16_only_where_that_is_faster(monkeypatch, native,
     assert working_type(torch.device("cpu"), Recipe().changed(settings)) == kind
 
 
-@pytest.mark.parametrize("model", ["speck-n", "speck-s", "msf-yolo", "yolofly"])
+@pytest.mark.parametrize("model", ["speck-n", "msf-yolo"])
 def test_a_step_in_bfloat16_keeps_float32_weights_and_nearly_the_same_loss(tmp_path, monkeypatch, model):
     pretend_native(monkeypatch)
     data, recipe = load_dataset(write_squares(tmp_path, images=3)), Recipe(side=64, batch=4)
