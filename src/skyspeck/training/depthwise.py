@@ -30,7 +30,7 @@ class WideDepthwise(torch.autograd.Function):
         (features, weight), (stride, padding) = context.saved_tensors, context.geometry
         kind = gradient.dtype if stride == (1, 1) else weight.dtype
         unread = torch.empty_like(features, dtype=kind)
-        by_features = _gradient(0, gradient.to(kind), unread, weight.to(kind), stride, padding)
+        by_features = torch_gradient(0, gradient.to(kind), unread, weight.to(kind), stride, padding)
         by_bias = gradient.sum((0, 2, 3), dtype=weight.dtype) if context.needs_input_grad[2] else None
         return by_features, _by_weight(gradient, features, weight, stride, padding), by_bias, None, None
 
@@ -41,15 +41,18 @@ def _by_weight(gradient: Tensor, features: Tensor, weight: Tensor, stride: Pair,
     strip = torch.empty_like(weight[..., :STRIP], dtype=gradient.dtype)
     for first in [*range(0, columns - STRIP, STRIP), columns - STRIP]:
         shifted = functional.pad(features, (padding[1] - first, padding[1] - (columns - first - STRIP)))
-        slopes[..., first : first + STRIP] = _gradient(1, gradient, shifted, strip, stride, (padding[0], 0))
+        slopes[..., first : first + STRIP] = torch_gradient(
+            1, gradient, shifted, strip, stride, (padding[0], 0)
+        )
     return slopes
 
 
-def _gradient(
+def torch_gradient(
     argument: int, gradient: Tensor, features: Tensor, weight: Tensor, stride: Pair, padding: Pair
 ) -> Tensor:
-    """torch's own, by the features (0) or by the weight (1)."""
+    """torch's own gradient of a convolution, by the features (0) or by the weight (1)."""
+    groups = features.shape[1] // weight.shape[1]
     wanted = [place == argument for place in range(3)]
     return torch.ops.aten.convolution_backward(
-        gradient, features, weight, None, stride, padding, (1, 1), False, (0, 0), len(weight), wanted
+        gradient, features, weight, None, stride, padding, (1, 1), False, (0, 0), groups, wanted
     )[argument]

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
-from skyspeck.training.depthwise import STRIP, Pair, WideDepthwise
+from skyspeck.training.depthwise import STRIP, Pair, WideDepthwise, torch_gradient
 
 PRODUCTS_ARE_FASTER = torch.backends.cpu.get_cpu_capability() == "AVX2"  # with AVX-512, oneDNN is as fast
 LEAST_FILTERS = 64  # with fewer, copying the patches out costs more than the matrix product saves
@@ -54,10 +54,8 @@ class _Convolution(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         (features, weight), (stride, padding) = context.saved_tensors, context.geometry
-        wanted = (context.needs_input_grad[0], False, False)
-        by_features, *_ = torch.ops.aten.convolution_backward(
-            gradient, features, weight, None, stride, padding, (1, 1), False, (0, 0), 1, wanted
-        )
+        wanted = context.needs_input_grad[0]
+        by_features = torch_gradient(0, gradient, features, weight, stride, padding) if wanted else None
         return by_features, _by_weight(features, gradient, weight.shape, stride, padding), None, None
 
 
