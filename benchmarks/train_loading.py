@@ -21,7 +21,7 @@ from skyspeck.media.photo import read_photo, save_photo
 from skyspeck.nn.presets import build_network
 from skyspeck.training.feed import Feed
 from skyspeck.training.learner import Learner
-from skyspeck.training.process import tune_process
+from skyspeck.training.process import tuned_process
 from skyspeck.training.recipe import recipe_for
 from skyspeck.training.team import join_team
 
@@ -63,7 +63,6 @@ def measure(name, dataset, team, steps):
 
 
 def main(data, work, steps, device):
-    tune_process()
     dataset, rng = load_dataset(data, prefer="train"), np.random.default_rng(0)
     samples = dataset.samples
     grids = rng.integers(len(samples), size=(DISTINCT_PHOTOS, ACROSS**2))
@@ -73,7 +72,7 @@ def main(data, work, steps, device):
         f"{10 * len(samples)} images": 10 * samples,
         f"{PHOTOS} photos of 20 megapixels": tuple(photos) * (PHOTOS // DISTINCT_PHOTOS),
     }
-    with join_team(device) as team:
+    with join_team(device) as team, tuned_process(team.loaders):
         for name, chosen in sets.items():
             measure(name, replace(dataset, samples=chosen), team, steps)
 

@@ -83,8 +83,8 @@ def main(visdrone, maritime, out):
     kinds = [
         (partial(ground_tile, ground), 2, 40),  # about 5 cm a pixel
         (partial(ground_tile, ground), 3, 40),  # and 7
-        (partial(lot_tile, ground), 2, 90),
-        (partial(street_tile, streets), 2, 130),
+        (partial(lot_tile, ground), 2, 110),
+        (partial(street_tile, streets), 2, 30),
     ]
     with ProcessPoolExecutor() as pool:
         for make_tile, across, count in kinds:

@@ -5,6 +5,7 @@ from parts import fittings, glass, grey, paint, ribs
 from solids import Thing, about, block, turn
 
 STONE_OR_LEAF = [[1, 0.97, 0.92], [1, 0.87, 0.8], [0.45, 0.6, 0.3]]
+LEAVES = [[0.6, 0.85, 0.35], [0.3, 0.6, 0.3], [1, 0.85, 0.35], [1, 0.6, 0.3]]  # or soil, in any season
 
 
 def building(rng):
@@ -67,6 +68,25 @@ def panel(rng):
     )
     face = block((xs[0] + 0.1, xs[1] - 0.1), (ys[0] + 0.1, ys[1] - 0.1), (height, height + 0.01), top)
     return Thing([block(xs, ys, (0, height), grey(rng, 90, 230)), face])
+
+
+def island(rng):
+    """A kerbed bed among parked vehicles, and as large as one."""
+    length, width, kerb = rng.uniform(3.5, 6.5), rng.uniform(1.6, 3), rng.uniform(0.15, 0.6)
+    rounding, soil = rng.uniform(0.1, 0.7), grey(rng, 80, 170) * rng.choice(LEAVES, p=[0.6, 0.1, 0.15, 0.15])
+    blocks = [
+        block(about(length), about(width), (0, 0.12), grey(rng, 140, 235), rounding=rounding),
+        block(about(length - kerb), about(width - kerb), (0.12, 0.13), soil, rounding=rounding),
+    ]
+    count = rng.integers(5)
+    for x in (np.arange(count) - (count - 1) / 2) * length / max(count, 1):
+        radius, leaf = rng.uniform(0.4, 0.9), grey(rng, 70, 210) * rng.choice(LEAVES, p=[0.5, 0.3, 0.1, 0.1])
+        for height in np.sort(rng.uniform(0.3, 1.6, 14)) * radius:
+            xs, ys = (about(radius * 0.8, at + rng.uniform(-0.6, 0.6) * radius) for at in (x, 0))
+            blocks.append(
+                block(xs, ys, (height / 2, height), leaf * rng.uniform(0.6, 1.2), rounding=radius / 4)
+            )
+    return Thing(blocks)
 
 
 def boulder(rng):

@@ -3,7 +3,7 @@
 import numpy as np
 from camera import Camera
 from cycles import bicycle, motor, tricycle
-from decoys import boulder, building, crossing, lattice, panel, sheds
+from decoys import boulder, building, crossing, island, lattice, panel, sheds
 from parts import grey, pick
 from people import person
 from solids import Thing, about, block, turn
@@ -13,7 +13,7 @@ METRES_A_PIXEL = (0.025, 0.28)
 PEOPLE_SHOW = 0.07  # metres a pixel; in a coarser picture a person from above is a dot like any other
 # How often each fills a row, at any height and from low down.
 ROWS = {car: 22, van: 7, bus: 15, truck: 10, panel: 8, building: 10, sheds: 14, lattice: 3}
-CROSSINGS = 0.1  # of the places in a row
+CROSSINGS, ISLANDS = 0.1, 0.06  # of the places in a row
 LOW_ROWS = {**ROWS, motor: 10, bicycle: 6, tricycle: 8}
 
 
@@ -68,7 +68,7 @@ def _row(kinds, reach, metres, rng):
         if not fleet or rng.random() < 0.15:
             model = (rng.choice([car, van, truck]) if rng.random() < 0.15 else make)(rng)
         is_crossing = rng.random() < CROSSINGS
-        shown = crossing(metres, rng) if is_crossing else model
+        shown = crossing(metres, rng) if is_crossing else island(rng) if rng.random() < ISLANDS else model
         length, width, _ = np.ptp(shown.points(), axis=0)
         step = length + 2 * gap if slant == np.pi / 2 else (width + gap) / np.cos(slant)
         angle = slant + rng.normal(0, 0.02) + np.pi * (not fleet and rng.random() < 0.4)

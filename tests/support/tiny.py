@@ -29,10 +29,10 @@ class Tiny(Network):
 
     def predict(self, pixels):
         fine = self.fine((pixels - 114) / 58)
-        logits, boxes, level = self.head(
+        logits, boxes, level, features = self.head(
             (fine + functional.interpolate(self.coarse(fine), scale_factor=2)).relu()
         )
-        return Prediction(logits, boxes, (level,))
+        return Prediction(logits, boxes, (level,), features=(features,))
 
 
 def awaken(network):

@@ -16,7 +16,7 @@ from skyspeck.training.finish import seconds_to_finish, write_models
 from skyspeck.training.learner import Learner, under
 from skyspeck.training.loop import Loop
 from skyspeck.training.plan import Plan
-from skyspeck.training.process import tune_process
+from skyspeck.training.process import tuned_process
 from skyspeck.training.team import Team
 from skyspeck.training.validation import thinned, with_second_opinion
 
@@ -39,7 +39,6 @@ def carry_out(
         raise SkyspeckError(
             f"a batch of {recipe.batch} cannot be shared by {team.size} processes: raise --set batch="
         )
-    tune_process()
     feed, learner = Feed(training, view, recipe, team), Learner(plan.network, recipe, team, plan.teacher)
     budget = Budget.of(record.minutes, record.epochs * feed.steps_per_epoch, started)
     checks = math.ceil(record.epochs) if recipe.patience else CHECKS
@@ -59,7 +58,8 @@ def carry_out(
         *(record.card.architecture, len(training.samples), held if seen == held else f"{seen} of {held}"),
         *(f"{length:g} {unit}{'s' * (length != 1)}", team.device.type),
     )
-    finished = record.progress >= 1 or loop.run(progress)
+    with tuned_process(team.loaders):
+        finished = record.progress >= 1 or loop.run(progress)
     if team.leads:
         progress("exporting", 0, None)
         learner.averaged.load_state_dict(loop.kept)
