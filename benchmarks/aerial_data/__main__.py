@@ -23,7 +23,7 @@ from skyspeck.datasets.load import load_dataset
 from skyspeck.datasets.split import split_by_clip
 from skyspeck.media.photo import read_photo, save_photo
 from skyspeck.training.batch import Tile
-from skyspeck.training.composing import warped
+from skyspeck.training.warping import warped
 
 FRAME = np.array([1392, 1044])
 IGNORED = "ignored"
@@ -49,7 +49,7 @@ def street_tile(streets, size, rng):
         zoom = FRAME[0] / sample.width * rng.uniform(0.75, 1.2)
         centre = centres(rng.choice(sample.boxes)).clip(size / zoom / 2, extent - size / zoom / 2)
         whole = Tile(read_photo(sample.image), sample.boxes, sample.class_ids, sample.ignored)
-        tile = warped(whole, zoom * np.eye(2), centre, size, np.ones(2))
+        tile = warped(whole, zoom * np.eye(2), centre, size)
         labels = [streets.classes[class_id] for class_id in tile.class_ids] + [IGNORED] * len(tile.ignored)
         if sum(label in YARDSTICKS for label in labels) >= LEAST_YARDSTICKS:
             return street(tile.pixels, np.vstack([tile.boxes, tile.ignored]), labels, rng)

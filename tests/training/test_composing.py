@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from skyspeck.runtime.runner import PAD_VALUE
 from skyspeck.training.batch import Tile
-from skyspeck.training.composing import FEATHER, in_a_row, pasted, warped
+from skyspeck.training.composing import FEATHER, in_a_row, pasted
+from skyspeck.training.warping import warped
 
 NONE = np.zeros((0, 4))
 
@@ -33,7 +34,7 @@ def test_a_label_stays_tight_at_any_heading_and_stretch(width, height, angle, st
         stretch,
         1 / stretch,
     )
-    turned = warped(tile, linear, np.array(tile.pixels.shape[1::-1]) / 2, size, np.ones(2))
+    turned = warped(tile, linear, np.array(tile.pixels.shape[1::-1]) / 2, size)
     assert turned.boxes == pytest.approx(blocks_in(turned.pixels), abs=1.6)
 
 
@@ -60,5 +61,5 @@ def test_a_view_over_or_beyond_the_edge_shows_what_a_warp_of_the_whole_image_doe
     matrix = cv2.getRotationMatrix2D((x - 0.5, y - 0.5), np.degrees(angle), zoom)
     matrix[:, 2] += size / 2 - (x, y)
     whole = cv2.warpAffine(pixels, matrix, size.tolist(), borderValue=(PAD_VALUE,) * 3)
-    seen = warped(tile, matrix[:, :2], np.array([x, y]), size, np.ones(2)).pixels
+    seen = warped(tile, matrix[:, :2], np.array([x, y]), size).pixels
     assert np.abs(seen.astype(int) - whole).max() <= 8  # OpenCV 4 rounds positions to 1/32 of a pixel

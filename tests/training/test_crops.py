@@ -54,9 +54,9 @@ def test_training_sees_photos_upright(tmp_path, orientation):
 
 
 def test_an_object_is_labelled_or_ignored_but_never_background(squares):
-    feed = Feed(squares, View(frame_size=128), replace(PLAIN, side=64, paste=1, copies=1), Team())
-    for seed in range(60):
-        tile = feed.crop(feed.pool.order, np.random.default_rng(seed))
+    feed = Feed(squares, View(frame_size=128), replace(PLAIN, side=64, batch=60, paste=1, copies=1), Team())
+    rng = np.random.default_rng(0)
+    for tile in feed.crop(feed.pool.order, rng, dict.fromkeys(range(60), rng)):
         unexplained = painted(tile.pixels, 0) | painted(tile.pixels, 1)
         for x1, y1, x2, y2 in np.concatenate([tile.boxes, tile.ignored]):
             unexplained[max(int(y1) - 1, 0) : int(y2) + 2, max(int(x1) - 1, 0) : int(x2) + 2] = False
@@ -85,11 +85,16 @@ def test_loader_processes_give_the_same_batches(squares):
 def test_no_colour_strength_changes_nothing():
     pixels = torch.randint(256, (2, 8, 5, 3), dtype=torch.uint8)
     tints = torch.from_numpy(random_tints(2, 0, 0, np.random.default_rng(0)))
-    torch.testing.assert_close(tinted(pixels, tints), pixels.permute(0, 3, 1, 2).float(), atol=1e-3, rtol=0)
+    torch.testing.assert_close(
+        tinted(pixels, tints, torch.float32), pixels.permute(0, 3, 1, 2).float(), atol=1e-3, rtol=0
+    )
 
 
-def test_each_image_gets_its_own_tint():
+@pytest.mark.parametrize("on_cpu", [True, False])
+def test_each_image_gets_its_own_tint(monkeypatch, on_cpu):
+    monkeypatch.setattr(torch.Tensor, "is_cpu", on_cpu)
     pixels = torch.randint(256, (3, 8, 5, 3), dtype=torch.uint8)
     tints = random_tints(3, 1, 0.5, np.random.default_rng(0))
     expected = np.einsum("bij,byxj->biyx", tints[..., :3], pixels) + tints[..., 3, None, None]
-    np.testing.assert_allclose(tinted(pixels, torch.from_numpy(tints)), expected.clip(0, 255), atol=1e-3)
+    result = tinted(pixels, torch.from_numpy(tints), torch.float32)
+    np.testing.assert_allclose(result, expected.clip(0, 255), atol=1 if on_cpu else 1e-3)  # bytes are rounded

@@ -34,9 +34,10 @@ class Batch(NamedTuple):
     def of(cls, tiles: Sequence[Tile]) -> "Batch":
         cells = tiles[0].pixels.shape[0] // IGNORE_STRIDE
         ignored = np.zeros((len(tiles), cells, cells), bool)
-        for mask, tile in zip(ignored, tiles, strict=True):
-            for x1, y1, x2, y2 in np.rint(tile.ignored / IGNORE_STRIDE).clip(0, cells).astype(int).tolist():
-                mask[y1:y2, x1:x2] = True
+        regions = np.rint(np.concatenate([tile.ignored for tile in tiles]) / IGNORE_STRIDE).clip(0, cells)
+        masks = (mask for mask, tile in zip(ignored, tiles, strict=True) for _ in range(len(tile.ignored)))
+        for mask, (x1, y1, x2, y2) in zip(masks, regions.astype(int).tolist(), strict=True):
+            mask[y1:y2, x1:x2] = True
         arrays = (
             np.stack([tile.pixels for tile in tiles]),
             np.concatenate([tile.boxes for tile in tiles], dtype=np.float32),

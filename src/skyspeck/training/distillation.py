@@ -34,7 +34,8 @@ def feature_loss(student: Prediction, teacher: Prediction, team: Team) -> Tensor
     for own, wanted in zip(student.features, teacher.features, strict=True):
         weights = functional.max_pool2d(belief, finest.height // own.shape[2]).view(-1, 1) + BACKGROUND
         weights = weights / team.total(weights.sum())
-        loss = loss + _unexplained(*(_standardised(maps, weights, team) for maps in (own, wanted)), team)
+        own, wanted = (_standardised(maps, weights, team) for maps in (own, wanted))
+        loss = loss + _unexplained(own, wanted, team)
     return loss
 
 

@@ -43,17 +43,18 @@ class Feed:
     def __getitem__(self, step: int) -> tuple[Batch, Tensor]:
         recipe, indices = self.recipe, self.pool.move_to(step)
         mine = slice(self.team.rank, None, self.team.size)
-        seeds = [(recipe.seed, step, slot + 1) for slot in range(recipe.batch)][mine]
-        tiles = [self._tile(indices, np.random.default_rng(seed)) for seed in seeds]
-        tints = random_tints(
-            recipe.batch, recipe.colour, recipe.warp, np.random.default_rng((recipe.seed, step, 0))
-        )
+        rng = np.random.default_rng((recipe.seed, step, 0))
+        own = {
+            slot: np.random.default_rng((recipe.seed, step, slot + 1)) for slot in range(recipe.batch)[mine]
+        }
+        tints = random_tints(recipe.batch, recipe.colour, recipe.warp, rng)
+        if recipe.sees == "windows":
+            tiles = self.crop(indices, rng, own)
+        else:
+            tiles = [self._mosaic(indices, each) for each in own.values()]
         return Batch.of(tiles), torch.tensor(tints[mine])
 
-    def _tile(self, indices: np.ndarray, rng: np.random.Generator) -> Tile:
-        if self.recipe.sees == "windows":
-            return self.crop(indices, rng)
-
+    def _mosaic(self, indices: np.ndarray, rng: np.random.Generator) -> Tile:
         def draw() -> tuple[np.ndarray, Sample]:
             index = int(rng.choice(indices))
             return self.pool.pixels(index), self.samples[index]
@@ -73,4 +74,4 @@ class Feed:
         kind = working_type(team.device, self.recipe)
         for batch, tints in steps:
             batch = batch.to(team.device)
-            yield tinted(batch.pixels, sent(tints, team.device).to(kind)), batch
+            yield tinted(batch.pixels, sent(tints, team.device), kind), batch

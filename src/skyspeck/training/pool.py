@@ -10,7 +10,7 @@ from skyspeck.datasets.images import read_image
 from skyspeck.runtime.cores import usable_cores
 
 POOL_BYTES = 3 * 2**30
-STRIDE = 4  # images that enter together, so that several cores decode them
+STRIDE = 8  # images that enter together, so that several cores decode them
 
 
 class ImagePool:
