@@ -12,6 +12,7 @@ import pytest
 
 import skyspeck
 from skyspeck.runtime.models import open_model
+from skyspeck.training.record import Record
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("version*.tar.xz")), ids=lambda path: path.name)
@@ -34,3 +35,7 @@ def test_a_stored_checkpoint_resumes(stored):
     trained = skyspeck.train(stored / "data", out=stored / "run", resume=True)
     assert trained.finished and trained.history[0]["step"] < trained.history[-1]["step"]
     assert trained.card.terms == ("For tests.",)
+
+
+def test_a_stored_run_gains_no_calm_end(stored):
+    assert Record.load(stored / "run" / "checkpoint.safetensors")[0].recipe.calm == 0

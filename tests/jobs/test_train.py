@@ -13,6 +13,7 @@ from support.squares import QUICK, write_squares, write_untrained
 import skyspeck
 from skyspeck.nn.checkpoint import load_model
 from skyspeck.training import budget, loop, validation
+from skyspeck.training.feed import Feed
 from skyspeck.training.start import starting_network
 
 
@@ -77,7 +78,7 @@ def test_the_bundled_model_is_fine_tuned_to_new_classes(cli, data, tmp_path):
 
 
 def test_a_killed_run_resumes_to_the_same_weights(data, start, tmp_path, monkeypatch):
-    run = {"model": start, "epochs": 2, "settings": QUICK}
+    run = {"model": start, "epochs": 2, "settings": QUICK | {"calm": 0.7}}  # calm between the two kills
     unbroken = skyspeck.train(data, out=tmp_path / "unbroken", **run)
     monkeypatch.setattr(loop, "SAVE_EVERY", 0)
 
@@ -100,6 +101,14 @@ def test_a_killed_run_resumes_to_the_same_weights(data, start, tmp_path, monkeyp
     (first, first_card), (second, second_card) = load_model(unbroken.weights), load_model(resumed.weights)
     torch.testing.assert_close(first.state_dict(), second.state_dict(), rtol=0, atol=0)
     assert first_card == second_card
+
+
+def test_the_end_of_a_run_is_calm(data, start, tmp_path, monkeypatch):
+    mixups, cut = [], Feed.__getitem__
+    monkeypatch.setattr(Feed, "__getitem__", lambda feed, n: mixups.append(feed.recipe.mixup) or cut(feed, n))
+    skyspeck.train(data, model=start, epochs=1, out=tmp_path, settings=QUICK | {"calm": 0.3, "mixup": 0.5})
+    calm = int(0.3 * len(mixups))
+    assert calm > 0 and mixups == [0.5] * (len(mixups) - calm) + [0] * calm
 
 
 def test_ctrl_c_leaves_a_model_and_a_run_that_resumes_only_as_it_began(data, start, tmp_path):

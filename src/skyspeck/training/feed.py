@@ -1,7 +1,8 @@
 """The batch of each step, as a function of the step's number alone."""
 
+import copy
 import itertools
-from collections.abc import Iterator
+from collections.abc import Generator
 
 import numpy as np
 import torch
@@ -28,17 +29,25 @@ class Feed:
     def __init__(
         self, dataset: Dataset, view: View, recipe: Recipe, team: Team, pool_bytes: int = POOL_BYTES
     ) -> None:
-        self.samples, self.recipe, self.team = dataset.samples, recipe, team
-        scales = np.array([view.scale_for(sample.width, sample.height) for sample in self.samples])
+        self.dataset, self.view, self.recipe, self.team = dataset, view, recipe, team
+        samples = dataset.samples
+        scales = np.array([view.scale_for(sample.width, sample.height) for sample in samples])
         step_pixels = recipe.batch * recipe.side**2
         if recipe.sees == "frames":
-            self.steps_per_epoch = len(self.samples) / recipe.batch
+            self.steps_per_epoch = len(samples) / recipe.batch
         else:
-            areas = np.array([sample.width * sample.height for sample in self.samples]) * scales**2
+            areas = np.array([sample.width * sample.height for sample in samples]) * scales**2
             self.steps_per_epoch = float(areas.clip(min=recipe.side**2).sum()) / step_pixels
             scales = (scales * SPARE_DETAIL).clip(max=1)
-        self.pool = ImagePool(self.samples, scales.tolist(), step_pixels, max(team.loaders, 1), pool_bytes)
+        self.pool = ImagePool(samples, scales.tolist(), step_pixels, max(team.loaders, 1), pool_bytes)
         self.crop = Cropper(dataset, view, recipe, self.pool)
+
+    def calmed(self) -> "Feed":
+        """The feed of the calmed recipe, from the images that this one has decoded."""
+        feed = copy.copy(self)
+        feed.recipe = self.recipe.calmed()
+        feed.crop = Cropper(self.dataset, self.view, feed.recipe, self.pool)
+        return feed
 
     def __getitem__(self, step: int) -> tuple[Batch, Tensor]:
         recipe, indices = self.recipe, self.pool.move_to(step)
@@ -57,11 +66,11 @@ class Feed:
     def _mosaic(self, indices: np.ndarray, rng: np.random.Generator) -> Tile:
         def draw() -> tuple[np.ndarray, Sample]:
             index = int(rng.choice(indices))
-            return self.pool.pixels(index), self.samples[index]
+            return self.pool.pixels(index), self.dataset.samples[index]
 
         return mosaic_tile(draw, self.recipe.side, rng, rng.random() < self.recipe.mosaic)
 
-    def batches(self, first_step: int = 0) -> Iterator[tuple[Tensor, Batch]]:
+    def batches(self, first_step: int = 0) -> Generator[tuple[Tensor, Batch], None, None]:
         """Float pixels and their batch, on the device, for each step from `first_step` on."""
         self.pool.preload()
         team, side = self.team, self.recipe.side

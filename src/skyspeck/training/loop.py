@@ -3,6 +3,8 @@
 import logging
 import math
 import time
+from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,6 +17,7 @@ from skyspeck.core.progress import Progress
 from skyspeck.datasets.dataset import Dataset
 from skyspeck.nn.runner import TorchRunner
 from skyspeck.output.history import write_history
+from skyspeck.training.batch import Batch
 from skyspeck.training.budget import Budget
 from skyspeck.training.feed import Feed
 from skyspeck.training.finish import finish_after
@@ -52,7 +55,7 @@ class Loop:
         rows = self.checks * math.ceil(ROWS / self.checks)
         stretch, saved = _Stretch(), time.monotonic()
         with interruption() as interrupted:
-            for pixels, batch in self.feed.batches(learner.steps):
+            for pixels, batch in self._batches():
                 before = record.progress
                 stretch.terms.append(learner.step(pixels, batch, before))
                 record.progress, stop = self.team.agree(
@@ -69,6 +72,12 @@ class Loop:
                     break
                 report(f"training, epoch {learner.steps / self.feed.steps_per_epoch:.1f}", record.progress, 1)
         return record.progress >= 1
+
+    def _batches(self) -> Iterator[tuple[Tensor, Batch]]:
+        with closing(self.feed.batches(self.learner.steps)) as batches:
+            while self.record.progress < 1 - self.record.recipe.calm:
+                yield next(batches)
+        yield from self.feed.calmed().batches(self.learner.steps)
 
     def _look_back(self, stretch: "_Stretch", before: float, rows: int, stopping: bool) -> bool:
         """Add a row to the history and validate, if either is due. True when patience has run out."""

@@ -31,6 +31,7 @@ class Recipe:
     blur: float = 0.0
     colour: float = 0.8
     mosaic: float = 0.0
+    calm: float = 0.2
     # What it is asked for
     top_k: int = 10
     score_power: float = 0.5
@@ -48,7 +49,7 @@ class Recipe:
     rate: float = 0.008
     trunk_rate: float = 0.2
     momentum: float = 0.9
-    decay: float = 0.15
+    decay: float = 0.1
     schedule: Literal["linear", "steps"] = "linear"
     warm_up: float = 0.02
     average: float = 0.05
@@ -73,6 +74,11 @@ class Recipe:
             raise SkyspeckError("batch, top_k, zoom and epochs must each be 1 or more")
         return recipe
 
+    def calmed(self) -> "Recipe":
+        """For the end of a run: pictures and class shares nearer to those that the model will meet."""
+        plain = replace(self, paste=0, copies=0, warp=0, mixup=0, blur=0, mosaic=0)
+        return replace(plain, zoom=self.zoom**0.5, colour=self.colour / 2, balance=self.balance / 2)
+
 
 def _parse(name: str, kind: Any, value: Any) -> Any:
     choices = {"true": True, "false": False} if kind is bool else {word: word for word in get_args(kind)}
@@ -90,6 +96,7 @@ _WHOLE_FRAMES = Recipe(
     sees="frames",
     side=640,
     mosaic=1.0,
+    calm=0.0,
     colour=1.0,
     iou_power=6.0,
     smallest_box=0.0,
@@ -136,6 +143,7 @@ SPECK_ON_GPU = Recipe(
     copies=1.0,
     warp=0.12,
     blur=0.05,
+    calm=0.08,
     top_k=8,
     iou_power=4.0,
     class_weight=1.0,

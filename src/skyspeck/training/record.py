@@ -14,6 +14,7 @@ from skyspeck.training.recipe import Recipe
 
 RUN_KEY = "skyspeck.run"
 FORMAT_VERSION = 1
+UNSTATED = {"calm": 0, "feature_weight": 0}  # a run whose checkpoint lacks these settings began without them
 
 
 @dataclass
@@ -44,8 +45,7 @@ class Record:
             run = json.loads(metadata[RUN_KEY])
             if run.pop("format") > FORMAT_VERSION:
                 raise SkyspeckError(f"{path} was written by a later skyspeck: upgrade to resume it")
-            return cls(
-                Card.from_json(metadata[CARD_KEY]), Recipe().changed(run.pop("recipe")), **run
-            ), tensors
+            recipe = Recipe().changed(UNSTATED | run.pop("recipe"))
+            return cls(Card.from_json(metadata[CARD_KEY]), recipe, **run), tensors
         except (ValueError, KeyError, TypeError) as error:
             raise SkyspeckError(f"{path} is not a training checkpoint") from error
