@@ -22,7 +22,8 @@ class Cropper:
     def __init__(self, dataset: Dataset, view: View, recipe: Recipe, pool: ImagePool) -> None:
         self.samples, self.recipe, self.pool = dataset.samples, recipe, pool
         self.cutter = Cutter(dataset, view, recipe)
-        self.boxes = [sample.boxes.clip(0, (sample.width, sample.height) * 2) for sample in self.samples]
+        # [4, N] for each image, so that each edge of its boxes is compared in one run of memory.
+        self.edges = [s.boxes.clip(0, (s.width, s.height) * 2).T.copy() for s in self.samples]
 
     def __call__(
         self, indices: np.ndarray, rng: np.random.Generator, own: Mapping[int, np.random.Generator]
@@ -69,10 +70,10 @@ class Cropper:
 
     def _part(self, index: int, region: list[float]) -> Tile:
         """An image with its labels in `region`. A large photo has thousands, and a crop shows few."""
-        sample, boxes, (x1, y1, x2, y2) = self.samples[index], self.boxes[index], region
-        left, top, right, bottom = boxes.T
+        sample, edges, (x1, y1, x2, y2) = self.samples[index], self.edges[index], region
+        left, top, right, bottom = edges
         (near,) = ((left < x2) & (right > x1) & (top < y2) & (bottom > y1)).nonzero()
-        return Tile(self.pool.pixels(index), boxes[near], sample.class_ids[near], sample.ignored)
+        return Tile(self.pool.pixels(index), edges.T[near], sample.class_ids[near], sample.ignored)
 
 
 def _from_elsewhere(tile: Tile, rng: np.random.Generator) -> Tile:
