@@ -64,7 +64,7 @@ looks = {
     for scale in (1, 0.5, 0.25)
 }
 
-people = list(map(lone_people, dataset.samples, looks[1]))
+people = list(map(lone_people, dataset.samples, looks[1], strict=True))
 
 print("| first look | work | AP | lone small people noticed |\n|---|---|---|---|")
 report("none", looks[1], 1, people)
@@ -72,5 +72,5 @@ for scale, gate in itertools.product((0.5, 0.25), (0.01, 0.03, 0.1)):
     noticed = [first.boxes[first.scores >= gate] for first in looks[scale]]
     kept = list(map(window_of, noticed))
     results = [full[np.isin(window_of(full.boxes), each)] for full, each in zip(looks[1], kept, strict=True)]
-    work = scale**2 + np.mean(list(map(kept_share, dataset.samples, kept)))
+    work = scale**2 + np.mean(list(map(kept_share, dataset.samples, kept, strict=True)))
     report(f"at scale {scale}, any score from {gate}", results, work, noticed)

@@ -118,7 +118,9 @@ def main():
         print_scores(name, score(sequences, tracked))
 
     hits = np.concatenate([objects_detected(sequence, threshold) for sequence in sequences])
-    first, again, false = np.sum(list(map(account, sequences, results["skyspeck, tracks.csv"])), axis=0)
+    first, again, false = np.sum(
+        list(map(account, sequences, results["skyspeck, tracks.csv"], strict=True)), axis=0
+    )
     count = first + again + false
     print(f"labelled objects detected: {len(hits)}, of which {(hits >= 3).sum()} in three frames or more")
     print(f"unique count: {count} ({count / len(hits) - 1:+.1%})")

@@ -97,7 +97,9 @@ def print_scores(name, figures):
 
 
 def _table(sequence, frames):
-    truth, frames = (list(map(outside, side, sequence.ignored)) for side in (sequence.truth, frames))
+    truth, frames = (
+        list(map(outside, side, sequence.ignored, strict=True)) for side in (sequence.truth, frames)
+    )
     table = {
         "num_timesteps": len(truth),
         "similarity_scores": [

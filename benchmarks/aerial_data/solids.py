@@ -32,7 +32,7 @@ class Block(NamedTuple):
 class Thing(NamedTuple):
     blocks: list[Block]  # painted in this order, so lowest first
     label: str | None = None
-    rider: "Thing | None" = None
+    rider: Thing | None = None
 
     def points(self):
         return np.concatenate([part.rings.reshape(-1, 3) for part in self.blocks])

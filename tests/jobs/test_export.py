@@ -63,12 +63,15 @@ def test_an_export_puts_no_cap_on_a_crowd(weights, tmp_path, to):
     assert expected > 1600 and found == pytest.approx(expected, abs=2)
 
 
-@pytest.mark.parametrize("architecture", ["speck-n", "yolo11n+dysample+c4f"])
-def test_real_architectures_pass_their_check(tmp_path, architecture):
+@pytest.mark.parametrize(
+    ("architecture", "to"),
+    [("speck-n", "openvino"), ("yolo11n+dysample+c4f", "openvino"), ("yolo11n", "ncnn")],
+)
+def test_real_architectures_pass_their_check(tmp_path, architecture, to):
     torch.manual_seed(0)
     path = tmp_path / "model.safetensors"
     checkpoint.save_model(awaken(build_network(architecture, 2)), Card(architecture, ("a", "b")), path)
-    written = skyspeck.export(path, "openvino", out=tmp_path / "out", size=(128, 64))
+    written = skyspeck.export(path, to, out=tmp_path / "out", size=(128, 64))
     assert 0 < written.disagreement.boxes < 0.01
 
 

@@ -187,7 +187,7 @@ def test_a_gpu_is_not_silently_swapped_for_the_processor(model, monkeypatch, cap
 def test_cores_follow_affinity_and_a_containers_quota(tmp_path, monkeypatch, quota, expected):
     (tmp_path / "cpu.max").write_text(quota)
     monkeypatch.setattr(cores, "CPU_QUOTA", tmp_path / "cpu.max")
-    monkeypatch.setattr(cores.os, "sched_getaffinity", lambda _: range(6))
+    monkeypatch.setattr(cores.os, "process_cpu_count", lambda: 6)
     assert cores.usable_cores() == expected
 
 

@@ -37,7 +37,9 @@ def convolve(layer, x):
             [correlate2d(plane, kernel[0], "same") for plane, kernel in zip(x, filters, strict=True)]
         )
     else:
-        y = np.array([sum(map(correlate2d, x, kernels, ["same"] * len(x))) for kernels in filters])
+        y = np.array(
+            [sum(map(correlate2d, x, kernels, ["same"] * len(x), strict=True)) for kernels in filters]
+        )
     return y if layer.bias is None else y + layer.bias.numpy()[:, None, None]
 
 

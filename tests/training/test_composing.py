@@ -62,4 +62,4 @@ def test_a_view_over_or_beyond_the_edge_shows_what_a_warp_of_the_whole_image_doe
     matrix[:, 2] += size / 2 - (x, y)
     whole = cv2.warpAffine(pixels, matrix, size.tolist(), borderValue=(PAD_VALUE,) * 3)
     seen = warped(tile, matrix[:, :2], np.array([x, y]), size).pixels
-    assert np.abs(seen.astype(int) - whole).max() <= 8  # OpenCV 4 rounds positions to 1/32 of a pixel
+    assert np.abs(seen.astype(int) - whole).max() <= 8

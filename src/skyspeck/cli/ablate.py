@@ -61,7 +61,7 @@ def command(
         lines = main_table(ablation.rows)
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         for cells in lines:
-            results.print("  ".join(map(str.ljust, cells, widths)).rstrip(), soft_wrap=True)
+            results.print("  ".join(map(str.ljust, cells, widths, strict=True)).rstrip(), soft_wrap=True)
         messages.print(f"Figures in brackets are published. Tables and plot in {ablation.folder}")
     if not ablation.finished:
         raise Exit(130)

@@ -36,7 +36,7 @@ def command(
         raise Exit(1)
 
 
-def _print_counts(report: "Audit") -> None:
+def _print_counts(report: Audit) -> None:
     results.print(f"{report.format}: {report.images:,} images, {report.objects:,} objects\n", style="bold")
     splits, total = report.splits, max(report.objects, 1)
     print_table(
@@ -69,7 +69,7 @@ def _print_counts(report: "Audit") -> None:
         )
 
 
-def _print_problems(report: "Audit") -> None:
+def _print_problems(report: Audit) -> None:
     kinds = defaultdict(list)
     for problem in report.problems:
         kinds[problem.kind].append(problem)

@@ -65,7 +65,7 @@ def command(
         raise Exit(1)
 
 
-def _print(score: "Score") -> None:
+def _print(score: Score) -> None:
     _print_figures("class", score.per_class)
     _print_figures("size in pixels", score.per_size)
     part = "" if score.dataset.split == "all" else f" of {score.dataset.split}"
@@ -85,7 +85,7 @@ def _print(score: "Score") -> None:
     results.print("\n".join(filter(None, lines)), soft_wrap=True)
 
 
-def _print_figures(title: str, figures: Mapping[str, "Figures"]) -> None:
+def _print_figures(title: str, figures: Mapping[str, Figures]) -> None:
     rows = (
         [
             name,

@@ -69,7 +69,7 @@ def command(
     results.print(f"Wrote {written.path} ({written.precision}, {shape}).", soft_wrap=True)
 
 
-def _print_changes(changes: "dict[str, Change]") -> None:
+def _print_changes(changes: dict[str, Change]) -> None:
     rows = []
     for size, change in changes.items():
         before, after = change.original, change.export

@@ -35,7 +35,7 @@ def command(
         results.print(f"{name:13}{value}", soft_wrap=True)
 
 
-def _facts(about: "Info") -> Iterator[tuple[str, str]]:
+def _facts(about: Info) -> Iterator[tuple[str, str]]:
     yield "architecture", about.architecture
     yield "parameters", f"{about.parameters:,}"
     yield (

@@ -52,7 +52,7 @@ class Card:
         return json.dumps({"format": FORMAT_VERSION, **asdict(self)})
 
     @classmethod
-    def from_json(cls, text: str) -> "Card":
+    def from_json(cls, text: str) -> Card:
         """The card in a model file, which anyone may have written: every field is checked."""
         try:
             fields = json.loads(text)

@@ -32,7 +32,7 @@ class Cost:
         return json.dumps(asdict(self))
 
     @classmethod
-    def from_json(cls, text: str) -> "Cost":
+    def from_json(cls, text: str) -> Cost:
         import msgspec  # detection needs this module, but not the 12 ms that this takes
 
         try:

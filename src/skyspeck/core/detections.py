@@ -24,11 +24,11 @@ class Detections:
             )
 
     @classmethod
-    def empty(cls, classes: tuple[str, ...]) -> "Detections":
+    def empty(cls, classes: tuple[str, ...]) -> Detections:
         return cls(np.zeros((0, 4), np.float32), np.zeros(0, np.float32), np.zeros(0, np.int64), classes)
 
     @classmethod
-    def join(cls, parts: Sequence["Detections"]) -> "Detections":
+    def join(cls, parts: Sequence[Detections]) -> Detections:
         """The rows of one or more sets that share their classes."""
         return cls(
             np.concatenate([part.boxes for part in parts]),
@@ -49,7 +49,7 @@ class Detections:
     def __len__(self) -> int:
         return len(self.scores)
 
-    def __getitem__(self, rows: np.ndarray | slice | list[int]) -> "Detections":
+    def __getitem__(self, rows: np.ndarray | slice | list[int]) -> Detections:
         return Detections(self.boxes[rows], self.scores[rows], self.class_ids[rows], self.classes)
 
 

@@ -4,13 +4,9 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import ParamSpec, TypeVar
-
-Item = TypeVar("Item")
-Arguments = ParamSpec("Arguments")
 
 
-def ahead(items: Generator[Item, None, None], depth: int = 2) -> Generator[Item, None, None]:
+def ahead[Item](items: Generator[Item], depth: int = 2) -> Generator[Item]:
     """The same items (none may be `None`), made up to `depth` in advance by another thread.
 
     An error arrives in its place in the order. Closing this closes `items`.
@@ -27,7 +23,9 @@ def ahead(items: Generator[Item, None, None], depth: int = 2) -> Generator[Item,
 
 
 @contextmanager
-def behind(work: Callable[Arguments, object], depth: int = 2) -> Iterator[Callable[Arguments, None]]:
+def behind[**Arguments](
+    work: Callable[Arguments, object], depth: int = 2
+) -> Iterator[Callable[Arguments, None]]:
     """Gives a function that has another thread do `work`, in order, at most `depth` calls behind.
 
     Ctrl-C never lands inside a call. An error surfaces at a later call, or at the end of the block.

@@ -31,7 +31,7 @@ class Counts:
     classes: dict[str, int]
 
     @classmethod
-    def of(cls, dataset: Dataset) -> "Counts":
+    def of(cls, dataset: Dataset) -> Counts:
         samples, classes = dataset.samples, dataset.class_counts()
         difficult = sum(int(sample.difficult.sum()) for sample in samples)
         ignored = sum(len(sample.ignored) for sample in samples)

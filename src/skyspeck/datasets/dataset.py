@@ -69,7 +69,7 @@ class Dataset:
         """The problems that cost an image."""
         return [problem for problem in self.problems if problem.effect == "lost"]
 
-    def evenly(self, most: int) -> "Dataset":
+    def evenly(self, most: int) -> Dataset:
         """At most so many samples, evenly spaced."""
         rows = np.linspace(0, len(self.samples) - 1, min(most, len(self.samples))).astype(int)
         return replace(self, samples=tuple(self.samples[row] for row in rows))

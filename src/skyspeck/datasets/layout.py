@@ -38,7 +38,7 @@ class Inventory:
     labels: dict[str | None, list[Path]]  # by format
 
     @classmethod
-    def of(cls, root: Path, *others: Path) -> "Inventory":
+    def of(cls, root: Path, *others: Path) -> Inventory:
         folders = dict.fromkeys((root, *others))
         outermost = [each for each in folders if not any(parent in folders for parent in each.parents)]
         files = [file for each in outermost for file in files_under(each, PHOTO_SUFFIXES | LABEL_SUFFIXES)]

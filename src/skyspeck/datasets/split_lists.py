@@ -91,6 +91,6 @@ def _existing(base: Path, entry: str) -> Path | None:
             if not (found / part).exists():
                 part = next(name.name for name in found.iterdir() if folded(name.name) == folded(part))
             found /= part
-    except (OSError, ValueError, StopIteration):
+    except OSError, ValueError, StopIteration:
         return None
     return Path(os.path.normpath(found))

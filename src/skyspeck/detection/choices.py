@@ -12,7 +12,7 @@ def chosen_scale(scale: float | str) -> float | None:
     try:
         if SCALES[0] <= float(scale) <= SCALES[1]:
             return float(scale)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         pass
     raise SkyspeckError(f"--scale is auto, thorough or a number from {SCALES[0]} to {SCALES[1]}, not {scale}")
 

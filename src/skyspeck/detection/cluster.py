@@ -72,15 +72,13 @@ class _ClusterDetector(Detector):
         path = str(model if model in BUNDLED else Path(model).absolute())
         self._recipe = _Recipe(path, device, options | {"classes": names})
 
-    def _over_photos(
-        self, sources: Iterable[ImageLike]
-    ) -> Generator[tuple[ImageLike, Outcome | None], None, None]:
+    def _over_photos(self, sources: Iterable[ImageLike]) -> Generator[tuple[ImageLike, Outcome | None]]:
         files: list[Any] = list(sources)
         outcomes = self._spread(_photo_task, ((Path(file).absolute(),) for file in files))
         for file, outcome in zip(files, outcomes, strict=True):
             yield file, outcome and replace(outcome, source=file)
 
-    def _over_tiles(self, frame: Frame, size: Size, tiles: list[Tile]) -> Generator[Detections, None, None]:
+    def _over_tiles(self, frame: Frame, size: Size, tiles: list[Tile]) -> Generator[Detections]:
         if frame.path is None:  # a video's frame is in this machine's memory
             yield from super()._over_tiles(frame, size, tiles)
             return

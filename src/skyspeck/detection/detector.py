@@ -88,7 +88,7 @@ class Detector:
 
     def stream(
         self, sources: Iterable[ImageLike] | str | Path, progress: Progress = silent
-    ) -> Generator[Outcome, None, None]:
+    ) -> Generator[Outcome]:
         """An outcome for each source, in order; the next is decoded while the network works on this one.
 
         One path stands for the images under it. A source that cannot be read ends nothing. `progress` hears
@@ -166,12 +166,10 @@ class Detector:
         whole = np.array([frame.width, frame.height] * 2, np.float32)
         return replace(found, boxes=(found.boxes * (whole / np.array(size * 2, np.float32))).clip(0, whole))
 
-    def _over_photos(
-        self, sources: Iterable[ImageLike]
-    ) -> Generator[tuple[ImageLike, Outcome | None], None, None]:
+    def _over_photos(self, sources: Iterable[ImageLike]) -> Generator[tuple[ImageLike, Outcome | None]]:
         return in_threads(self.photo_outcome, sources, self._threads)
 
-    def _over_tiles(self, frame: Frame, size: Size, tiles: list[Tile]) -> Generator[Detections, None, None]:
+    def _over_tiles(self, frame: Frame, size: Size, tiles: list[Tile]) -> Generator[Detections]:
         return in_threads(functools.partial(self.in_tile, frame, size), tiles, self._threads)
 
 

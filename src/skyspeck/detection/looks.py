@@ -53,8 +53,8 @@ class Look:
         typical = np.exp(np.average(np.log1p(self.sizes[self._sure]), weights=self._margins)) - 1
         return bool(typical < TINY * self.card.view.object_sizes[1])
 
-    def rivals(self, finer: "Look") -> bool:
+    def rivals(self, finer: Look) -> bool:
         return not self.is_blank and self.evidence > COARSER_WINS * finer.evidence
 
-    def beats(self, coarser: "Look") -> bool:
+    def beats(self, coarser: Look) -> bool:
         return self.evidence > FINER_WINS * coarser.evidence

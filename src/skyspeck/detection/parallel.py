@@ -3,15 +3,11 @@
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
-def in_order(
+def in_order[Item, Result](
     start: Callable[[Item], Future[Result]], items: Iterable[Item], depth: int
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """The result of each item, with at most `depth` of them started and not yet taken."""
     started: deque[Future[Result]] = deque()
     for item in items:
@@ -22,9 +18,9 @@ def in_order(
         yield started.popleft().result()
 
 
-def in_threads(
+def in_threads[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], threads: int
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     pool = ThreadPoolExecutor(threads, "skyspeck-detect")
     try:
         yield from in_order(lambda item: pool.submit(work, item), items, 2 * threads)

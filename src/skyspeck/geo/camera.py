@@ -35,11 +35,11 @@ class Camera:
     plane: Plane
     position: np.ndarray  # [3]
     rotation: np.ndarray  # [3, 3], its columns the sensor's right, down and ahead
-    terrain: "Terrain | None" = None
+    terrain: Terrain | None = None
     height_error: float = HEIGHT_ERROR
 
     @classmethod
-    def from_pose(cls, pose: Pose, size: Size, overrides: Overrides = NO_OVERRIDES) -> "Camera":
+    def from_pose(cls, pose: Pose, size: Size, overrides: Overrides = NO_OVERRIDES) -> Camera:
         """Raises NoPosition where the pose is incomplete or not above the ground."""
         pose, terrain = overrides.apply(pose), overrides.open_terrain()
         pose.require("lon")  # no option mends this one, so the others are not worth listing
@@ -58,7 +58,7 @@ class Camera:
             pose, pose.lens, size, plane, position, rotation, terrain, math.hypot(HEIGHT_ERROR, up_error)
         )
 
-    def in_plane(self, plane: Plane) -> "Camera":
+    def in_plane(self, plane: Plane) -> Camera:
         place = plane.metres(self.plane.lonlat(self.position[:2]))
         return replace(self, plane=plane, position=np.append(place, self.position[2]))
 

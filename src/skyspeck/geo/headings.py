@@ -25,7 +25,7 @@ def with_headings_mended(cameras: list[Camera], ties: list[Ties], groups: np.nda
     for tie in ties:
         turn = complex(*tie.motion[:, 0]) / np.hypot(*tie.motion[:, 0])
         between[tie.a, tie.b], between[tie.b, tie.a] = 1 / turn, turn
-    a, b = np.array([(tie.a, tie.b) for tie in ties], np.int32).T  # as SciPy before 1.17.1 needs
+    a, b = np.array([(tie.a, tie.b) for tie in ties]).T
     weakness = [1 / (1 + tie.trusted.sum()) for tie in ties]
     forest = minimum_spanning_tree(coo_array((weakness, (a, b)), (len(cameras),) * 2))
 
@@ -46,7 +46,7 @@ def with_headings_mended(cameras: list[Camera], ties: list[Ties], groups: np.nda
         track_error = math.degrees(gps_error / np.linalg.norm(by_gps[own])) if is_sure else np.inf
         # A doubtful heading is now as sure as the best in its group, or as the track.
         yaw_errors[order] = yaw_errors[order].clip(max=max(YAW_ERROR, min(track_error, *yaw_errors[order])))
-    return list(map(_turned, cameras, turns, yaw_errors.tolist()))
+    return list(map(_turned, cameras, turns, yaw_errors.tolist(), strict=True))
 
 
 def _turned(camera: Camera, turn: complex, yaw_error: float) -> Camera:

@@ -38,7 +38,7 @@ class Overrides:
                 raise SkyspeckError(f"--{name} must lie between {lowest} and {highest}, not {value}")
         self.open_terrain()  # a bad file is refused before any work
 
-    def open_terrain(self) -> "Terrain | None":
+    def open_terrain(self) -> Terrain | None:
         if self.terrain is None:
             return None
         require_extra("geo", "a terrain model")

@@ -19,7 +19,7 @@ class Relief:
     heights: np.ndarray  # one for each node, and last the level about which they all vary
 
     @classmethod
-    def around(cls, places: np.ndarray, spacing: float, earlier: "Relief | None") -> "Relief":
+    def around(cls, places: np.ndarray, spacing: float, earlier: Relief | None) -> Relief:
         """A grid under these places, level or with the heights of an `earlier` one."""
         cells = np.unique(np.floor(places[:, :2] / spacing), axis=0)
         nodes = np.unique((cells[:, None] + _CORNERS).reshape(-1, 2), axis=0)
@@ -37,7 +37,7 @@ class Relief:
         nodes, shares = self.weights(places)
         return (self.heights[nodes] * shares).sum(1)
 
-    def raised(self, by: np.ndarray) -> "Relief":
+    def raised(self, by: np.ndarray) -> Relief:
         return replace(self, heights=self.heights + by)
 
     def onto(self, camera: Camera, places: np.ndarray) -> np.ndarray:

@@ -35,7 +35,7 @@ class Sightings:
     class_ids: np.ndarray
 
     @classmethod
-    def through_camera(cls, alignment: Alignment, view: int, found: Detections) -> "Sightings":
+    def through_camera(cls, alignment: Alignment, view: int, found: Detections) -> Sightings:
         """Boxes that meet no ground are left out."""
         camera = alignment.cameras[view]
         places = alignment.ground(view, camera.feet(found.boxes))
@@ -46,7 +46,7 @@ class Sightings:
         return cls._of(view, alignment.groups[view], found, camera.size, places, lengths, blur, errors)
 
     @classmethod
-    def on_map(cls, place: Georeference, plane: Plane, view: int, found: Detections) -> "Sightings":
+    def on_map(cls, place: Georeference, plane: Plane, view: int, found: Detections) -> Sightings:
         """A raster is a group of its own. Its georeference is taken to be right, to a pixel."""
         places = np.pad(plane.metres(place.lonlat(centres(found.boxes))), ((0, 0), (0, 1)))
         lengths = (sizes(found.boxes) * place.pixel_metres).max(1)
@@ -64,7 +64,7 @@ class Sightings:
         lengths: np.ndarray,
         blur: np.ndarray,
         errors: np.ndarray,
-    ) -> "Sightings":
+    ) -> Sightings:
         rows = np.arange(len(found))
         slack = np.maximum(LEAST_SLACK, SLACK_A_LENGTH * lengths) + blur
         columns = (places, lengths, slack, errors, is_cut(found.boxes, size), found.scores, found.class_ids)
@@ -73,13 +73,13 @@ class Sightings:
         ]
 
     @classmethod
-    def join(cls, parts: list["Sightings"]) -> "Sightings":
+    def join(cls, parts: list[Sightings]) -> Sightings:
         return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
     def __len__(self) -> int:
         return len(self.view)
 
-    def __getitem__(self, rows: np.ndarray) -> "Sightings":
+    def __getitem__(self, rows: np.ndarray) -> Sightings:
         return Sightings(*(getattr(self, field.name)[rows] for field in fields(self)))
 
 

@@ -118,7 +118,7 @@ def _compare_classes(known: tuple[str, ...], labelled: Dataset, dataset: Dataset
         )
 
 
-def _detect(detector: "Detector", dataset: Dataset, progress: Progress) -> tuple[Dataset, list[Detections]]:
+def _detect(detector: Detector, dataset: Dataset, progress: Progress) -> tuple[Dataset, list[Detections]]:
     """The images that could be read, and what was found in them."""
     from skyspeck.scoring.predict import dataset_outcomes
 

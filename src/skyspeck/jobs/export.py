@@ -33,8 +33,8 @@ class Export:
     path: Path  # what to give as --model
     precision: str  # float32, float16 or int8
     size: tuple[int, int] | None  # width and height, where they are fixed
-    disagreement: "Disagreement"
-    changes: "dict[str, Change]"  # "all", then by object size; empty without data
+    disagreement: Disagreement
+    changes: dict[str, Change]  # "all", then by object size; empty without data
 
 
 def export(

@@ -84,7 +84,7 @@ class Following:
         verdicts = self._tracker.objects.items()
         return {serial: (self._last_id + id, kind) for serial, (id, kind) in verdicts if kind in self._wanted}
 
-    def steps(self, stop: Event | None = None) -> Generator[Step, None, None]:
+    def steps(self, stop: Event | None = None) -> Generator[Step]:
         camera = CameraMotion()
         detected = self._watching.detected(stop)
         # On a live source, a frame detected in advance would be stale by the time that it was asked for.

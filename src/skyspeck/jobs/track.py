@@ -54,7 +54,7 @@ def track_frames(
     fov: float | None = None,
     terrain: str | Path | None = None,
     takeoff: float | None = None,
-) -> Generator[TrackedFrame, None, None]:
+) -> Generator[TrackedFrame]:
     """Each frame of a video file, folder of frames, camera or stream, with its objects, as it comes.
 
     A live source gives its newest frame whenever the next is asked for. A damaged file gives its readable

@@ -41,7 +41,7 @@ class Watching:
         )
         self._unplaced: set[str] = set()
 
-    def detected(self, stop: Event | None) -> Generator[tuple[VideoFrame, Detections], None, None]:
+    def detected(self, stop: Event | None) -> Generator[tuple[VideoFrame, Detections]]:
         with closing(self.video.frames(stop)) as frames:
             for frame in frames:
                 yield frame, self._detect(frame.pixels, self._ground_resolution(frame))

@@ -16,7 +16,7 @@ class Contrast:
     high: float = 255.0
 
     @classmethod
-    def of(cls, samples: np.ndarray, extremes_unseen: bool = False) -> "Contrast":
+    def of(cls, samples: np.ndarray, extremes_unseen: bool = False) -> Contrast:
         """The range of the finite samples, less outliers that would flatten the rest.
 
         Percentiles alone would clip a warm person, who fills a thousandth of the frame, to the level of the

@@ -60,7 +60,7 @@ class Frame:
     def close(self) -> None:
         pass
 
-    def __enter__(self) -> "Frame":
+    def __enter__(self) -> Frame:
         return self
 
     def __exit__(self, *error: object) -> None:

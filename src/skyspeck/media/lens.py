@@ -25,12 +25,12 @@ class Lens:
     distortion: tuple[float, ...] = ()  # k1, k2, p1, p2, k3
 
     @classmethod
-    def from_equivalent(cls, millimetres: float, aspect: float = 4 / 3, error: float = 0.03) -> "Lens":
+    def from_equivalent(cls, millimetres: float, aspect: float = 4 / 3, error: float = 0.03) -> Lens:
         """From a 35 mm equivalent focal length, for an image as wide as a sensor of this `aspect`."""
         return cls(millimetres / FILM_DIAGONAL * math.hypot(1, 1 / aspect), error)
 
     @classmethod
-    def from_fov(cls, degrees: float) -> "Lens":
+    def from_fov(cls, degrees: float) -> Lens:
         """From the field of view across the image's long side."""
         return cls(0.5 / math.tan(math.radians(degrees) / 2))
 

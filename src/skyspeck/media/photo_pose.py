@@ -125,7 +125,7 @@ def _exif_fix(gps: Tags) -> tuple[float, float] | None:
             degrees(GPS.GPSLongitude, GPS.GPSLongitudeRef, {"E": 1, "W": -1}),
             degrees(GPS.GPSLatitude, GPS.GPSLatitudeRef, {"N": 1, "S": -1}),
         )
-    except (KeyError, TypeError, ValueError, AttributeError, ZeroDivisionError):
+    except KeyError, TypeError, ValueError, AttributeError, ZeroDivisionError:
         return None
 
 

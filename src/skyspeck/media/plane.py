@@ -5,8 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skyspeck.core.boxes import Array
-
 METRES_A_FOOT = 0.3048
 EQUATORIAL_RADIUS = 6378137.0  # WGS 84
 ECCENTRICITY_SQUARED = 6.69437999014e-3
@@ -34,6 +32,6 @@ class Plane:
         return wrapped(metres / self.metres_a_degree + [self.lon, self.lat])
 
 
-def wrapped(degrees: Array) -> Array:
+def wrapped[Angles: (float, np.ndarray)](degrees: Angles) -> Angles:
     """The same angle, from -180 up to 180."""
     return (degrees + 180) % 360 - 180

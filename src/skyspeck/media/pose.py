@@ -79,7 +79,7 @@ def number(value: object, limit: float = 1e5) -> float | None:
     """A metadata value as a number, or None where it is absent, damaged or larger than `limit`."""
     try:
         parsed = float(value)  # type: ignore[arg-type]
-    except (TypeError, ValueError, ZeroDivisionError):
+    except TypeError, ValueError, ZeroDivisionError:
         return None
     return parsed if abs(parsed) <= limit else None
 

@@ -25,6 +25,6 @@ def xmp_properties(packet: bytes) -> dict[str, str]:
                 return {}
             pairs = element.items() if event == "start" else [(element.tag, element.text or "")]
             properties.update((name.rpartition("}")[2], value.strip()) for name, value in pairs)
-    except (ElementTree.ParseError, ValueError, LookupError):  # bad XML, an entity, an unknown encoding
+    except ElementTree.ParseError, ValueError, LookupError:  # bad XML, an entity, an unknown encoding
         pass
     return properties

@@ -23,7 +23,7 @@ class Device(NamedTuple):
     number: int = 0  # of the GPU
 
     @classmethod
-    def parse(cls, name: str) -> "Device":
+    def parse(cls, name: str) -> Device:
         if numbered := re.fullmatch(r"(cuda|tensorrt):([0-9]{1,3})", name):
             return cls(numbered[1], int(numbered[2]))
         if name not in NAMES:

@@ -14,7 +14,7 @@ class Curve(NamedTuple):
     precision: np.ndarray  # the envelope: the best precision at this recall or beyond
 
     @classmethod
-    def of(cls, places: np.ndarray, labels: int) -> "Curve":
+    def of(cls, places: np.ndarray, labels: int) -> Curve:
         """From the place, counted from 1, of each correct detection among the correct and the false."""
         correct = np.arange(1, len(places) + 1)
         return cls(correct / max(labels, 1), np.maximum.accumulate((correct / places)[::-1])[::-1])

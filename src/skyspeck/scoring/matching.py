@@ -22,7 +22,7 @@ class Pairs(NamedTuple):
     labels: np.ndarray  # [P] rows of the labels
     overlaps: np.ndarray  # [P]
 
-    def take(self, rows: np.ndarray) -> "Pairs":
+    def take(self, rows: np.ndarray) -> Pairs:
         return Pairs(self.detections[rows], self.labels[rows], self.overlaps[rows])
 
 

@@ -21,7 +21,7 @@ class Mistakes:
     reachable: np.ndarray  # labels that were found at any score, however low
 
     @classmethod
-    def of(cls, score: Score) -> "Mistakes":
+    def of(cls, score: Score) -> Mistakes:
         labels, chosen = score.contest.labels, score.chosen
         confident = score.contest.found.scores >= score.best_threshold
         correct = np.append(~labels.shared, False)[chosen]

@@ -137,7 +137,7 @@ def _tally(contest: Contest, class_rows: list[np.ndarray], band: tuple[float, fl
         correct = np.append(wanted, False)[chosen]
         judged = correct | (in_band & (chosen < 0))
         places = (np.flatnonzero(correct[rows][judged[rows]]) + 1 for rows in class_rows)
-        curves.append(list(map(Curve.of, places, objects)))
+        curves.append(list(map(Curve.of, places, objects.tolist(), strict=True)))
         outcomes = outcomes or [chosen, correct, judged]
     aps = np.array([[curve.average(protocol.recall_points) for curve in row] for row in curves])
     weights = (objects > 0).astype(float)

@@ -39,7 +39,7 @@ class Tracks:
     votes: np.ndarray  # [N, classes] summed scores
 
     @classmethod
-    def born(cls, serial: np.ndarray, boxes: np.ndarray, cut: np.ndarray, classes: int) -> "Tracks":
+    def born(cls, serial: np.ndarray, boxes: np.ndarray, cut: np.ndarray, classes: int) -> Tracks:
         count, size = len(boxes), sizes(boxes)
         return cls(
             serial=serial,
@@ -61,10 +61,10 @@ class Tracks:
     def __len__(self) -> int:
         return len(self.serial)
 
-    def __getitem__(self, rows: np.ndarray) -> "Tracks":
+    def __getitem__(self, rows: np.ndarray) -> Tracks:
         return Tracks(*(getattr(self, field.name)[rows] for field in fields(self)))
 
-    def __add__(self, other: "Tracks") -> "Tracks":
+    def __add__(self, other: Tracks) -> Tracks:
         return Tracks(
             *(np.concatenate([getattr(self, f.name), getattr(other, f.name)]) for f in fields(self))
         )

@@ -88,7 +88,7 @@ class RowRun:
 def _read_scores(path: Path) -> dict[str, Any]:
     try:
         return dict(json.loads(path.read_bytes()))
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return {}
 
 

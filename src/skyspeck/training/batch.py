@@ -31,7 +31,7 @@ class Batch(NamedTuple):
     ignored: Tensor  # [B, side / 8, side / 8] bool
 
     @classmethod
-    def of(cls, tiles: Sequence[Tile]) -> "Batch":
+    def of(cls, tiles: Sequence[Tile]) -> Batch:
         cells = tiles[0].pixels.shape[0] // IGNORE_STRIDE
         ignored = np.zeros((len(tiles), cells, cells), bool)
         regions = np.rint(np.concatenate([tile.ignored for tile in tiles]) / IGNORE_STRIDE).clip(0, cells)
@@ -47,10 +47,10 @@ class Batch(NamedTuple):
         )
         return cls(*map(torch.from_numpy, arrays))
 
-    def to(self, device: torch.device) -> "Batch":
+    def to(self, device: torch.device) -> Batch:
         return Batch(*(sent(part, device) for part in self))
 
-    def padded(self, labels: int) -> "Batch":
+    def padded(self, labels: int) -> Batch:
         """The same loss from exactly `labels` labels, for a step whose shapes are fixed."""
         missing = labels - len(self.boxes)
         return self._replace(

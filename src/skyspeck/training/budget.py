@@ -19,7 +19,7 @@ class Budget:
     _asked: float | None = None
 
     @classmethod
-    def of(cls, minutes: float | None, steps: float, started: float) -> "Budget":
+    def of(cls, minutes: float | None, steps: float, started: float) -> Budget:
         return cls(None if minutes is None else 60 * minutes, math.ceil(steps), started)
 
     @property

@@ -42,7 +42,7 @@ class Feed:
         self.pool = ImagePool(samples, scales.tolist(), step_pixels, max(team.loaders, 1), pool_bytes)
         self.crop = Cropper(dataset, view, recipe, self.pool)
 
-    def calmed(self) -> "Feed":
+    def calmed(self) -> Feed:
         """The feed of the calmed recipe, from the images that this one has decoded."""
         feed = copy.copy(self)
         feed.recipe = self.recipe.calmed()
@@ -70,7 +70,7 @@ class Feed:
 
         return mosaic_tile(draw, self.recipe.side, rng, rng.random() < self.recipe.mosaic)
 
-    def batches(self, first_step: int = 0) -> Generator[tuple[Tensor, Batch], None, None]:
+    def batches(self, first_step: int = 0) -> Generator[tuple[Tensor, Batch]]:
         """Float pixels and their batch, on the device, for each step from `first_step` on."""
         self.pool.preload()
         team, side = self.team, self.recipe.side

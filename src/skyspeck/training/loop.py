@@ -79,7 +79,7 @@ class Loop:
                 yield next(batches)
         yield from self.feed.calmed().batches(self.learner.steps)
 
-    def _look_back(self, stretch: "_Stretch", before: float, rows: int, stopping: bool) -> bool:
+    def _look_back(self, stretch: _Stretch, before: float, rows: int, stopping: bool) -> bool:
         """Add a row to the history and validate, if either is due. True when patience has run out."""
         record, steps = self.record, self.learner.steps
         if not (stopping or _passed(before, record.progress, rows)):

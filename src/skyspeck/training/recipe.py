@@ -62,7 +62,7 @@ class Recipe:
     compile: bool = False
     seed: int = 0
 
-    def changed(self, settings: Mapping[str, Any]) -> "Recipe":
+    def changed(self, settings: Mapping[str, Any]) -> Recipe:
         """This recipe with some fields set from a user's values, which may be text."""
         kinds = {field.name: field.type for field in fields(self)}
         if unknown := sorted(set(settings) - set(kinds)):
@@ -74,7 +74,7 @@ class Recipe:
             raise SkyspeckError("batch, top_k, zoom and epochs must each be 1 or more")
         return recipe
 
-    def calmed(self) -> "Recipe":
+    def calmed(self) -> Recipe:
         """For the end of a run: pictures and class shares nearer to those that the model will meet."""
         plain = replace(self, paste=0, copies=0, warp=0, mixup=0, blur=0, mosaic=0)
         return replace(plain, zoom=self.zoom**0.5, colour=self.colour / 2, balance=self.balance / 2)
@@ -86,7 +86,7 @@ def _parse(name: str, kind: Any, value: Any) -> Any:
         parsed = choices[str(value).lower()] if choices else kind(value)
         if choices or 0 <= parsed < math.inf:
             return parsed
-    except (KeyError, ValueError, TypeError):
+    except KeyError, ValueError, TypeError:
         pass
     wanted = " or ".join(choices) or f"a {'whole ' * (kind is int)}number, 0 or more"
     raise SkyspeckError(f"{name} must be {wanted}, not {value!r}")

@@ -37,7 +37,7 @@ class Record:
         write_tensors(path, tensors, {CARD_KEY: self.card.to_json(), RUN_KEY: json.dumps(run)})
 
     @classmethod
-    def load(cls, path: Path) -> tuple["Record", dict[str, Tensor]]:
+    def load(cls, path: Path) -> tuple[Record, dict[str, Tensor]]:
         if not path.is_file():
             raise SkyspeckError(f"there is no run to resume: {path} does not exist")
         tensors, metadata = read_tensors(path)

@@ -50,7 +50,7 @@ def all_warped(
         return [rows[start:end] for start, end in pairwise(bounds)]
 
     labels = by_tile(boxes[kept], kept), by_tile(class_ids, kept), by_tile(boxes[ignored], ignored)
-    return list(map(Tile, views, *labels))
+    return list(map(Tile, views, *labels, strict=True))
 
 
 def _applied(linears: np.ndarray, points: np.ndarray) -> np.ndarray:

@@ -4,14 +4,12 @@ import itertools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from skyspeck.datasets.dataset import Problem
-
-Row = TypeVar("Row")
 
 NUMBER_LIMIT = 1e9
 MOST_FAULTS = 100  # unreadable labels that are listed for one file
@@ -46,7 +44,7 @@ class Rows(NamedTuple):
         difficult: Any = False,
         crowd: Any = False,
         places: ArrayLike = 0,
-    ) -> "Rows":
+    ) -> Rows:
         """Each of the last four is a column, or one value for all."""
         count = len(names)
         return cls(
@@ -58,10 +56,10 @@ class Rows(NamedTuple):
             np.full(count, np.asarray(places, int)),
         )
 
-    def take(self, rows: np.ndarray | slice) -> "Rows":
+    def take(self, rows: np.ndarray | slice) -> Rows:
         return Rows(*(column[rows] for column in self))
 
-    def grouped(self, keys: Sequence[str]) -> dict[str, "Rows"]:
+    def grouped(self, keys: Sequence[str]) -> dict[str, Rows]:
         """The rows of each key, in their order."""
         numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
         groups = np.fromiter(map(numbers.__getitem__, keys), np.int64, len(keys))
@@ -83,7 +81,7 @@ class Labels:
     image_id: int | str | None = None
     counted_in: str = ""  # what the rows' places count, where that is not lines
 
-    def parsed(self, rows: Iterable[tuple[int, Row]], parse: Callable[[Row], Label | None]) -> "Labels":
+    def parsed[Row](self, rows: Iterable[tuple[int, Row]], parse: Callable[[Row], Label | None]) -> Labels:
         """Takes each row's label. A row on which `parse` raises ValueError becomes a fatal problem."""
         labels = []
         for place, row in rows:
@@ -113,7 +111,7 @@ def numbers(fields: Sequence[Any]) -> list[float]:
         values = list(map(float, fields))
         if sum(map(abs, values)) < NUMBER_LIMIT:
             return values
-    except (ValueError, TypeError, OverflowError):
+    except ValueError, TypeError, OverflowError:
         pass
     if len(fields) == 1:
         raise ValueError(f"{quoted(fields[0])} is not a usable number")

@@ -23,7 +23,7 @@ class FrameFolder(StoredVideo):
         if not self._paths:
             raise SkyspeckError(f"{folder} holds no frames: name a video, or the folder of one sequence")
 
-    def _read(self) -> Generator[VideoFrame, None, None]:
+    def _read(self) -> Generator[VideoFrame]:
         broken, wanted = 0, self.excerpt.chooser()
         times = {index: index / self._fps for index in range(len(self._paths))}
         chosen = {index: time for index, time in times.items() if time < self.excerpt.end and wanted(time)}

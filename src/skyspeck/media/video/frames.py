@@ -87,17 +87,17 @@ class Video(ABC):
             self.length = math.ceil(max(0, min(count, excerpt.end * rate) - excerpt.start * rate) / step)
 
     @abstractmethod
-    def frames(self, stop: Event | None = None) -> Generator[VideoFrame, None, None]:
+    def frames(self, stop: Event | None = None) -> Generator[VideoFrame]:
         """To the excerpt's end, or until `stop` is set."""
 
-    def __iter__(self) -> Generator[VideoFrame, None, None]:
+    def __iter__(self) -> Generator[VideoFrame]:
         return self.frames()
 
 
 class StoredVideo(Video):
     """A source that waits for its reader, and so loses no frame."""
 
-    def frames(self, stop: Event | None = None) -> Generator[VideoFrame, None, None]:
+    def frames(self, stop: Event | None = None) -> Generator[VideoFrame]:
         with closing(ahead(self._read())) as frames:
             for frame in frames:
                 if stop and stop.is_set():
@@ -105,7 +105,7 @@ class StoredVideo(Video):
                 yield frame
 
     @abstractmethod
-    def _read(self) -> Generator[VideoFrame, None, None]: ...
+    def _read(self) -> Generator[VideoFrame]: ...
 
     def _too_short(self, duration: float) -> SkyspeckError:
         return SkyspeckError(f"{self.name} ends at {duration:.1f} s, before --start {self.excerpt.start:g}")

@@ -38,7 +38,7 @@ class LiveVideo(Video):
         self._time = 0.0  # of the latest frame, in the result's seconds
         self._heard_at = 0.0  # of the latest frame, by this machine's clock
 
-    def frames(self, stop: threading.Event | None = None) -> Generator[VideoFrame, None, None]:
+    def frames(self, stop: threading.Event | None = None) -> Generator[VideoFrame]:
         converter = VideoReformatter()
         receiver = threading.Thread(target=self._receive, name="skyspeck-live", daemon=True)
         receiver.start()

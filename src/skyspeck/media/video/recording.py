@@ -30,7 +30,7 @@ class Recording(StoredVideo):
         self._packets_read = self._broken = 0
         self._reached = 0.0  # the latest time of any stream's packet, in seconds
 
-    def _read(self) -> Generator[VideoFrame, None, None]:
+    def _read(self) -> Generator[VideoFrame]:
         converter, wanted = VideoReformatter(), self.excerpt.chooser()
         count, given, time, origin = 0, 0, -self._period, None
         with self._container:

@@ -28,7 +28,7 @@ class Levels(NamedTuple):
     zero: int
 
     @classmethod
-    def spanning(cls, low: float, high: float) -> "Levels":
+    def spanning(cls, low: float, high: float) -> Levels:
         low, high = min(low, 0.0), max(high, 1e-6)
         step = (high - low) / 255
         return cls(step, round(-low / step))

@@ -11,6 +11,9 @@ import pnnx
 import torch
 from torch import Tensor, nn
 
+# No longer public. The converter also reads ONNX, but then gets the YOLO heads' sums wrong.
+from torch.jit._trace import trace
+
 from skyspeck.core.card import Card
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.nn.export.graph import metadata
@@ -35,9 +38,7 @@ def save_ncnn(network: Network, card: Card, path: Path, size: tuple[int, int], f
     path = path.absolute()
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"), torch.no_grad():
         module = FromPlanes(copy.deepcopy(network)).eval()
-        torch.jit.trace(module, torch.zeros(1, 3, height, width), check_trace=False).save(
-            f"{scratch}/traced.pt"
-        )
+        trace(module, torch.zeros(1, 3, height, width), check_trace=False).save(f"{scratch}/traced.pt")
         options = {
             "inputshape": f"[1,3,{height},{width}]",
             "fp16": int(float16),

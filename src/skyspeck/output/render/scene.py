@@ -77,7 +77,7 @@ def _car_park(rng: np.random.Generator, ground: Ground, bays: int, rows: int) ->
                     ground.rectangle(x, y, BAY_WIDTH - 0.45, BAY_DEPTH - 0.45, None, 0.6)
                     islands += [(x, y + step, 0.85) for step in (-1.2, 1.2)]
                 elif rng.random() < OCCUPIED:
-                    heading = rng.choice([-1, 1]) * math.pi / 2 + rng.normal(0, 0.02)
+                    heading = int(rng.choice([-1, 1])) * math.pi / 2 + rng.normal(0, 0.02)
                     parked.append((x + rng.normal(0, 0.07), y + rng.normal(0, 0.1), heading))
     return parked, islands
 

@@ -46,7 +46,7 @@ def backdrop(site: Site) -> tuple[np.ndarray, np.ndarray] | None:
         )
         if (last <= first).any():
             continue
-        mesh = np.stack(np.meshgrid(*map(np.arange, first - 1, last + 1)), -1)
+        mesh = np.stack(np.meshgrid(*map(np.arange, first - 1, last + 1, strict=True)), -1)
         shares = to_pixels(corner + (mesh.reshape(-1, 2) + 0.5) * step).reshape(mesh.shape)
         shares = cv2.resize(shares.astype(np.float32), None, fx=MESH, fy=MESH)
         shares = np.nan_to_num(shares[MESH:-MESH, MESH:-MESH], nan=-1).clip(-1, 2)
