@@ -29,10 +29,10 @@ class Tiny(Network):
 
     def predict(self, pixels):
         fine = self.fine((pixels - 114) / 58)
-        logits, boxes, level, features = self.head(
+        logits, boxes, level = self.head(
             (fine + functional.interpolate(self.coarse(fine), scale_factor=2)).relu()
         )
-        return Prediction(logits, boxes, (level,), features=(features,))
+        return Prediction(logits, boxes, (level,))
 
 
 def awaken(network):

@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -20,8 +19,7 @@ from skyspeck.training.team import Team, join_team
 def change_in_one_step(data, team):
     torch.manual_seed(0)
     recipe = Recipe(side=64, batch=5, optimiser="sgd", rate=0.1, decay=0, warm_up=0, frozen=0, bfloat16=False)
-    student, teacher = (build_network("speck-n", 2) for _ in range(2))
-    learner = Learner(student, replace(recipe, teacher_weight=0, feature_weight=1), team, teacher)
+    learner = Learner(build_network("speck-n", 2), recipe, team)
     learner.network.eval()  # freezes the statistics of BatchNorm, which each process gathers alone
     before = torch.nn.utils.parameters_to_vector(
         weight.contiguous() for weight in learner.network.parameters()

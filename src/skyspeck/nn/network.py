@@ -24,7 +24,6 @@ class Prediction:
     boxes: Tensor  # [N, cells, 4] pixel xyxy
     levels: tuple[Level, ...]
     bins: Tensor | None = None  # [N, cells, 4, bins] logits of left, top, right, bottom distances in strides
-    features: tuple[Tensor, ...] = ()  # [N, C, H, W] inner maps, in any precision, for a student to match
 
 
 def cell_centres(level: Level, device: torch.device) -> Tensor:
@@ -37,11 +36,6 @@ def cell_centres(level: Level, device: torch.device) -> Tensor:
 def cells_last(maps: Tensor) -> Tensor:
     """`[N, channels, H, W]` to float32 `[N, H * W, channels]`."""
     return maps.permute(0, 2, 3, 1).flatten(1, 2).float()
-
-
-def at_cells(values: Tensor, cells: Tensor) -> Tensor:
-    """`[B, cells, ...]` at positions among all the batch's cells. Plain indexing would sort its gradients."""
-    return values.flatten(0, 1).index_select(0, cells.flatten()).unflatten(0, cells.shape)
 
 
 class Network(nn.Module):

@@ -44,7 +44,7 @@ class Head(nn.Module):
             nn.init.normal_(layer.weight, std=0.01)
             layer.bias = nn.Parameter(torch.full((layer.out_channels,), bias))
 
-    def forward(self, features: Tensor) -> tuple[Tensor, Tensor, Level, Tensor]:
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor, Level]:
         features = self.shared(features)
         level = Level(self.stride, features.shape[2], features.shape[3], self.smallest)
         # Boxes are decoded as four long rows, which vectorises better than many rows of four.
@@ -52,7 +52,7 @@ class Head(nn.Module):
         centre = cell_centres(level, features.device).t() + offset * self.stride
         half = log_size.clamp(max=LOG_SIZE_LIMIT).exp() * (1.5 * self.stride)
         boxes = torch.cat([centre - half, centre + half], dim=1).transpose(1, 2)
-        return cells_last(self.classify(features)), boxes, level, features
+        return cells_last(self.classify(features)), boxes, level
 
 
 class Speck(Network):
@@ -92,8 +92,8 @@ class Speck(Network):
         fine = self.from_8(at_8) + functional.interpolate(coarse, scale_factor=2)
         if self.from_4:
             fine = fine + self.from_4(at_4)
-        logits, boxes, levels, (at_head, _) = zip(self.small(fine.relu()), self.large(at_32), strict=True)
-        return Prediction(torch.cat(logits, dim=1), torch.cat(boxes, dim=1), levels, None, (at_16, at_head))
+        logits, boxes, levels = zip(self.small(fine.relu()), self.large(at_32), strict=True)
+        return Prediction(torch.cat(logits, dim=1), torch.cat(boxes, dim=1), levels)
 
 
 def _trunk(spec: SpeckSpec, pretrained: bool) -> Any:

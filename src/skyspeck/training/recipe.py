@@ -42,7 +42,6 @@ class Recipe:
     bin_weight: float = 1.5
     area_weight: float = 0.0
     teacher_weight: float = 2.0
-    feature_weight: float = 0.0
     focal: float = 1.0
     # How it moves
     optimiser: Literal["muon", "sgd", "adamw"] = "muon"

@@ -14,7 +14,7 @@ from skyspeck.training.recipe import Recipe
 
 RUN_KEY = "skyspeck.run"
 FORMAT_VERSION = 1
-UNSTATED = {"calm": 0, "feature_weight": 0}  # a run whose checkpoint lacks these settings began without them
+UNSTATED = {"calm": 0}  # a run whose checkpoint lacks a setting began without it
 
 
 @dataclass
