@@ -4,7 +4,7 @@
 
 DATA holds `visdrone/VisDrone2019-DET-val` and `-train`, `dji-photos` (4000x2250) and `video/junction.mp4`.
 WORK keeps the peers' exports, and the plot. The peers' Python needs ultralytics, sahi, openvino, nncf, onnx,
-onnxslim and onnxruntime; give it an environment of its own, as they bring a second OpenCV.
+onnxslim, onnxruntime and matplotlib; give it an environment of its own, as they bring a second OpenCV.
 """
 
 import argparse
