@@ -5,6 +5,7 @@ import pytest
 
 TWO_MODELS_THEN_CTRL_C = """
 import gc, signal, numpy, skyspeck
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs start out ignoring it
 first, second = (skyspeck.Detector(device="openvino", scale=1) for _ in range(2))
 for detector in (first, second):
     detector(numpy.zeros((64, 64, 3), numpy.uint8))
