@@ -74,11 +74,7 @@ def test_letter_case_of_folders_and_suffixes(tmp_path, format, rename):
         ("coco", coco_json().encode("utf-16"), r"instances.json:1: .*UTF-8"),
         ("coco", coco_json().replace("bus", "café").encode("cp1252"), r"instances.json:\d+: .*UTF-8"),
         ("voc", voc_xml().encode("utf-16"), r"a.xml:1: .*UTF-8"),
-        (
-            "coco",
-            '{"images": [], "info": ' + "[" * 1_000_000,
-            r"instances.json: .*(recursion|Stack overflow)",
-        ),
+        ("coco", '{"images": [], "info": ' + "[" * 1_000_000, r"instances.json: .*Stack overflow"),
     ],
     ids=lambda value: str(value)[:20],
 )

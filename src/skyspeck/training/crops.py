@@ -62,14 +62,8 @@ class Cropper:
             return ()
         slots, images, linears, middles, extents = (part[mine] for part in cuts)
         reaches = extents.max(axis=1, keepdims=True) / np.abs(linears).sum(axis=1) / 2
-        sources = list(
-            map(
-                self._part,
-                images.tolist(),
-                np.hstack([middles - reaches, middles + reaches]).tolist(),
-                strict=True,
-            )
-        )
+        regions = np.hstack([middles - reaches, middles + reaches])
+        sources = list(map(self._part, images.tolist(), regions.tolist(), strict=True))
         details = self.cutter.frames[images] / [source.pixels.shape[1::-1] for source in sources]
         return zip(slots.tolist(), all_warped(sources, linears, middles, extents, details), strict=True)
 
