@@ -56,6 +56,7 @@ def test_the_budget_covers_a_finish_that_slow_validation_makes_long(data, start,
 
     monkeypatch.setattr(budget, "time", SimpleNamespace(monotonic=lambda: clock.now))
     monkeypatch.setattr(validation, "detect_dataset", slowly)
+    monkeypatch.setattr("skyspeck.training.run.seconds_to_finish", lambda *_: 10.0)  # it times the real CPU
     skyspeck.train(data, model=start, minutes=10, out=tmp_path, settings=QUICK, progress=tick)
     assert 450 < clock.now - began < 600
 
