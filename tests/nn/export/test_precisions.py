@@ -13,7 +13,7 @@ from torch import nn
 from skyspeck.core.errors import SkyspeckError
 from skyspeck.nn.export import best, export_best, layout
 from skyspeck.nn.export.agreement import check_agreement, made_up_images
-from skyspeck.nn.export.calibration import equalise, measure
+from skyspeck.nn.export.calibration import Spread, equalise, measure
 from skyspeck.nn.export.editor import Editor
 from skyspeck.nn.export.float16 import to_float16
 from skyspeck.nn.export.graph import save_onnx, trace
@@ -79,6 +79,20 @@ def test_channels_are_evened_out_across_a_sum():
     fine, coarse = (graph.weights(node)[1] / bias for node, bias in zip(summed, before, strict=True))
     assert fine.max() > 1.05
     np.testing.assert_allclose(fine, coarse, rtol=1e-5)
+
+
+def test_a_channel_that_is_loud_on_one_side_of_a_sum_is_turned_down():
+    graph = Editor(tiny_graph())
+    summed = graph.convolutions()[2:4]
+    bias = graph.weights(summed[0])[1]
+    even = np.ones_like(bias)
+    loud = np.where(np.arange(len(bias)) == 0, 50, even)
+    spreads = measure(tiny_graph(), list(map(graph.activated, graph.convolutions())), IMAGES)
+    for node, reach in zip(summed, (even, loud), strict=True):
+        spreads[graph.activated(node)] = Spread(-reach, reach, 0 * reach)
+    equalise(graph, spreads)
+    gain = graph.weights(summed[0])[1] / bias
+    assert gain[0] < 0.7 * gain[1:].min()
 
 
 def test_no_pair_of_products_can_overflow_sixteen_bits():

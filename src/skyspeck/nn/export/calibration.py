@@ -51,10 +51,8 @@ def equalise(graph: Editor, spreads: dict[str, Spread]) -> None:
     """
     for tensors, writers, readers in _streams(graph):
         measured = [tensor for tensor in tensors if tensor in spreads]
-        reach = np.array([np.maximum(-spreads[each].low, spreads[each].high) for each in measured]).clip(
-            1e-12
-        )
-        gain = (reach.max(axis=1, keepdims=True) / reach).min(axis=0).clip(max=MOST_GAIN)  # no range grows
+        reach = np.array([np.maximum(-spreads[each].low, spreads[each].high) for each in measured])
+        gain = 1 / _loudness(reach)
         if any(graph.weights(reader)[0].shape[1] > 1 for reader in readers):
             gain = np.sqrt(gain)  # a kernel that mixes channels pays with its own levels: meet half way
         for writer in writers:
@@ -65,6 +63,16 @@ def equalise(graph: Editor, spreads: dict[str, Spread]) -> None:
             graph.set_weights(reader, kernel / along_inputs(reader, kernel, gain), bias)
         for tensor in measured:
             spreads[tensor] = Spread(*(values * gain for values in spreads[tensor]))
+
+
+def _loudness(reach: np.ndarray) -> np.ndarray:
+    """Of each channel, against the median one, from its extremes in each of a stream's tensors.
+
+    Every tensor counts alike: a residual trunk can end on a few channels fifty times as loud as the rest.
+    """
+    squares = np.square(reach, dtype=np.float64) + 1e-24
+    sizes = np.sqrt((squares / squares.mean(axis=1, keepdims=True)).mean(axis=0))
+    return (sizes / np.median(sizes)).clip(min=1 / MOST_GAIN).astype(np.float32)
 
 
 def _streams(graph: Editor) -> Iterator[tuple[set[str], list[onnx.NodeProto], list[onnx.NodeProto]]]:
