@@ -14,7 +14,7 @@ from skyspeck import Detector
 from skyspeck.core import suppression
 from skyspeck.datasets.images import read_image
 from skyspeck.datasets.load import load_dataset
-from skyspeck.detection import fusion, looks
+from skyspeck.detection import closer, fusion, looks
 from skyspeck.runtime.models import open_model
 from skyspeck.scoring.score import score
 
@@ -29,7 +29,13 @@ TRIALS = {
     },
     looks: {
         "VERY_LARGE": (1.5, 2.5, 3, 99),
+        "MOSTLY": (0.4, 0.7, 1),
         "HINT_SHARE": (0.5, 1, 1.25),
+    },
+    closer: {
+        "WORK": (0.08, 0.2, 0.3),
+        "WIDTH_OVER_HEIGHT": (1, 4),
+        "LEAST_DOUBT": (1.5, 5, 1e9),
     },
     fusion: {
         "TOO_SMALL": (0.7, 1.4),

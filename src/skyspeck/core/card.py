@@ -46,7 +46,7 @@ class Card:
     terms: tuple[str, ...] = ()  # conditions of use that the weights inherit
     origin: str = ""  # what it was trained on
     scores: dict[str, float] = field(default_factory=dict)  # measured figures, each named with its data
-    second_opinion: bool = False  # whether a routine look at half the scale paid in validation
+    second_opinion: bool = False  # whether routine looks at other scales paid in validation
 
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT_VERSION, **asdict(self)})

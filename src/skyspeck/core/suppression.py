@@ -112,7 +112,7 @@ def points_in_boxes(boxes: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, 
     left, right = float(points[:, 0].min()), float(points[:, 0].max())
     band_length = right - left + 2
     keys = np.floor(points[:, 1] / band_height).astype(np.float64) * band_length + points[:, 0]
-    order = np.argsort(keys, kind="stable")
+    order = np.argsort(keys)
     keys = keys[order]
     bands = np.floor(boxes[:, 1::2] / band_height).astype(np.int64)
     box, band = _ranges(bands[:, 0], bands[:, 1] + 1)
@@ -143,7 +143,8 @@ def _greedy(boxes: np.ndarray, rows: np.ndarray) -> np.ndarray:
     if len(rows) <= DIRECTLY:
         rectangles = np.hstack([boxes[rows, :2], sizes(boxes[rows])])
         ranks = np.arange(len(rows), 0, -1, dtype=np.float32)
-        winners = cv2.dnn.NMSBoxes(rectangles, ranks, 0.0, SAME_CLASS_IOU)  # type: ignore[arg-type]
+        # OpenCV reads a list of rows faster than an array.
+        winners = cv2.dnn.NMSBoxes(rectangles.tolist(), ranks, 0.0, SAME_CLASS_IOU)  # type: ignore[arg-type]
         return rows[np.asarray(winners, np.int64)]
     kept, rest = _greedy(boxes, rows[: len(rows) // 2]), rows[len(rows) // 2 :]
     _, doubles = overlapping_pairs(boxes[kept], boxes[rest], SAME_CLASS_IOU)

@@ -25,7 +25,7 @@ from skyspeck.detection.steady import SteadyDetector
 from skyspeck.detection.windows import Tile, plan_tiles, sight_of
 from skyspeck.media.frame import Frame, ImageLike, is_raster, open_frame
 from skyspeck.media.georeference import Georeference
-from skyspeck.media.resizing import Size, scaled_size
+from skyspeck.media.resizing import Size, Window, scaled_size
 from skyspeck.media.sources import find_sources
 from skyspeck.runtime.cores import usable_cores
 from skyspeck.runtime.models import open_model
@@ -123,12 +123,11 @@ class Detector:
     ) -> tuple[Detections, float]:
         """The objects in an open frame, and the scale that found most of them. A `scale` of None is auto."""
         if scale is None:
-            found, scale = search(
-                lambda tried, mirrored: self._look(frame, frame.square_size(tried), progress, mirrored),
-                frame,
-                self.card,
-                self.thorough,
-            )
+
+            def find(tried: float, mirrored: bool, part: Window | None) -> Detections:
+                return self._look(frame, frame.square_size(tried), progress, mirrored, part)
+
+            found, scale = search(find, frame, self.card, self.thorough)
         else:
             found = self._look(frame, scaled_size((frame.width, frame.height), scale), progress)
         found = one_class_each(found, self.card, self.runners_up)
@@ -149,20 +148,25 @@ class Detector:
             return found
         return own_rows(replace(found, boxes=found.boxes + np.array(tile.window[:2] * 2, np.float32)), tile)
 
-    def _look(self, frame: Frame, size: Size, progress: Progress, mirrored: bool = False) -> Detections:
+    def _look(
+        self, frame: Frame, size: Size, progress: Progress, mirrored: bool = False, part: Window | None = None
+    ) -> Detections:
         """The best box of each class for each object seen at `size`, in pixels of the frame itself."""
         tallest = frame.rows_at_once and frame.rows_at_once * size[1] // frame.height
-        tiles = plan_tiles(size, sight_of(self.card.view), fixed_size(self.runner), tallest)
-        tiles = [tile._replace(mirrored=mirrored) for tile in tiles]
+        left, top, right, bottom = part or (0, 0, *size)
+        tiles = plan_tiles(
+            (right - left, bottom - top), sight_of(self.card.view), fixed_size(self.runner), tallest
+        )
+        tiles = [tile.moved(left, top)._replace(mirrored=mirrored) for tile in tiles]
         if len(tiles) == 1:
             found = self.in_tile(frame, size, tiles[0])
         else:
-            parts = []
-            with closing(self._over_tiles(frame, size, tiles)) as results:
-                for part in results:
-                    parts.append(part)
-                    progress("windows", len(parts), len(tiles))
-            found = stitch(tiles, parts, least_voter(self.card))
+            results = []
+            with closing(self._over_tiles(frame, size, tiles)) as arriving:
+                for result in arriving:
+                    results.append(result)
+                    progress("windows", len(results), len(tiles))
+            found = stitch(tiles, results, least_voter(self.card))
         whole = np.array([frame.width, frame.height] * 2, np.float32)
         return replace(found, boxes=(found.boxes * (whole / np.array(size * 2, np.float32))).clip(0, whole))
 

@@ -43,6 +43,7 @@ def fuse(looks: Sequence[Look], best: Look) -> Detections:
     leaders, group, row = _objects(found, least_voter(best.card))
 
     say = _say(object_sizes(found.boxes[leaders])[:, None] * scales, best.card.view)  # [objects, looks]
+    say *= np.column_stack([look.covers(found.boxes[leaders]) for look in looks])
     given = np.zeros_like(say)
     np.maximum.at(given, (group, look_of[row]), found.scores[row])
     say *= _reliability(given, say, best.card.threshold) ** RELIANCE

@@ -2,7 +2,8 @@
 
 The first look, at the likeliest scale, is also the probe. Further looks, each at half or twice the scale, are
 taken where the frame's size or the last look calls for them. If the card asks for it, the best gets a second
-opinion at half its scale, which sees twice as far around each object for a quarter of the work.
+opinion at half its scale, which sees twice as far around each object for a quarter of the work; and the part
+of the frame where small objects leave the most doubt gets a closer look.
 """
 
 import math
@@ -10,9 +11,11 @@ from collections.abc import Callable
 
 from skyspeck.core.card import NOT_WORTH_RESIZING, Card, View
 from skyspeck.core.detections import Detections
+from skyspeck.detection.closer import ZOOM, doubtful_window, seen_whole
 from skyspeck.detection.fusion import fuse
 from skyspeck.detection.looks import Look
 from skyspeck.media.frame import Frame
+from skyspeck.media.resizing import Window
 
 MOST_ENLARGEMENT = 2.0  # beyond this there is no detail left to see
 MOSAIC_LARGE_SHARE = 0.25  # in a photo one large box is reason enough, but every mosaic has one somewhere
@@ -20,18 +23,18 @@ SMALLEST_VIEW = 160  # pixels on the long side
 THOROUGH_LOOKS = (2**0.5, 2**-0.5)  # times the best scale: between the looks that auto takes
 USUAL_SIZES = 0.25  # the share by which a frame, as seen, may differ from those of training
 
+Find = Callable[[float, bool, Window | None], Detections]
 
-def search(
-    find: Callable[[float, bool], Detections], frame: Frame, card: Card, thorough: bool = False
-) -> tuple[Detections, float]:
+
+def search(find: Find, frame: Frame, card: Card, thorough: bool = False) -> tuple[Detections, float]:
     """The frame's objects, and the scale that suits it best.
 
-    `find` gives the boxes seen at one scale, in a mirror or not.
+    `find` gives the boxes seen at one scale, in a mirror or not, in a window of the scaled frame or in all.
     """
 
     def look_at(scale: float, beside: Look | None = None) -> Look:
         mirrored = beside is not None and not beside.mirrored  # so that neighbours err less alike
-        return Look(scale, mirrored, find(scale, mirrored), card)
+        return Look(scale, mirrored, find(scale, mirrored, None), card)
 
     measured = _scale_from_ground(frame, card)
     best = look_at(measured or _scale_from_size(frame, card.view))
@@ -52,11 +55,25 @@ def search(
             break
         looks.insert(0, finer)
 
-    if wants_opinions and best is looks[-1] and best.hints_at_anything and _can_be_halved(best, frame):
+    closer = _closer_look(find, looks[0], frame) if card.second_opinion and not thorough else None
+    # Among tiny objects the closer look is the second opinion: a coarser one has little to add.
+    wants_coarser = wants_opinions and best.hints_at_anything and not (closer and best.doubts_mostly_tiny)
+    if wants_coarser and best is looks[-1] and _can_be_halved(best, frame):
         looks.append(look_at(best.scale / 2, best))
     if thorough:
         looks += [look_at(factor * best.scale, best) for factor in THOROUGH_LOOKS]
-    return fuse(looks, best), best.scale
+        closer = _closer_look(find, max(looks, key=lambda look: look.scale), frame)
+    return fuse([*looks, closer] if closer else looks, best), best.scale
+
+
+def _closer_look(find: Find, finest: Look, frame: Frame) -> Look | None:
+    """A mosaic gets none: its map should be equally good everywhere."""
+    if frame.is_mosaic or finest.scale >= _finest(finest.card.view):
+        return None
+    if not (window := doubtful_window(finest, frame)):
+        return None
+    scale, mirrored = ZOOM * finest.scale, not finest.mirrored
+    return Look(scale, mirrored, find(scale, mirrored, window), finest.card, seen_whole(window, frame, scale))
 
 
 def _scale_from_ground(frame: Frame, card: Card) -> float | None:

@@ -17,6 +17,10 @@ class Tile(NamedTuple):
     canvas: Size  # the window with its padding: the same for all, as engines compile for each shape
     mirrored: bool = False  # whether the network sees it with left and right swapped
 
+    def moved(self, x: int, y: int) -> Tile:
+        window, share = ((x1 + x, y1 + y, x2 + x, y2 + y) for x1, y1, x2, y2 in (self.window, self.share))
+        return self._replace(window=window, share=share)
+
 
 def sight_of(view: View) -> int:
     """A margin that shows all but the largest objects whole to the window that holds their centre."""

@@ -22,7 +22,7 @@ METADATA = "framework"  # where OpenVINO keeps the metadata of an ONNX file
 # Each shape is compiled apart: left free, OpenVINO 2026.5 is slower, and gets an INT8 graph's outputs wrong.
 # Compiling takes as long as a dozen images and saves a few percent on each, so past the first few shapes an
 # ONNX file runs on ONNX Runtime. A shape never changes its engine: the two round differently.
-FIRST_SHAPES = 4
+FIRST_SHAPES = 5
 KEPT_SHAPES = 12  # of an OpenVINO file, which nothing else can run
 
 
