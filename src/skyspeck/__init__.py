@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from skyspeck.jobs.track import track_frames as track_frames
     from skyspeck.jobs.train import train as train
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 
 _JOBS = (
     "ablate check compare convert detect draw evaluate export info locate missed sample survey track train"
