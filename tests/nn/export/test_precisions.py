@@ -178,3 +178,12 @@ def test_training_leaves_int8_only_if_faster_and_as_good(tmp_path, monkeypatch, 
     assert (b"QuantizeLinear" in (tmp_path / "model.onnx").read_bytes()) == (precision == "int8")
     assert network.training
     torch.testing.assert_close(network.state_dict(), before)
+
+
+def test_int8_survives_a_layer_whose_channels_are_mostly_dead(tmp_path):
+    network = tiny_network()
+    norm = network.fine[1][1]
+    with torch.no_grad():
+        norm.bias[len(norm.bias) // 4 :] = -1e3
+    exact = trace(network, CARD)
+    assert gap(exact, to_int8(exact, IMAGES), tmp_path).logits < 0.3

@@ -72,7 +72,8 @@ def _loudness(reach: np.ndarray) -> np.ndarray:
     """
     squares = np.square(reach, dtype=np.float64) + 1e-24
     sizes = np.sqrt((squares / squares.mean(axis=1, keepdims=True)).mean(axis=0))
-    return (sizes / np.median(sizes)).clip(min=1 / MOST_GAIN).astype(np.float32)
+    usual = max(np.median(sizes), 1 / MOST_GAIN)  # most channels may be dead
+    return (sizes / usual).clip(min=1 / MOST_GAIN).astype(np.float32)
 
 
 def _streams(graph: Editor) -> Iterator[tuple[set[str], list[onnx.NodeProto], list[onnx.NodeProto]]]:
