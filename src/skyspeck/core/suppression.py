@@ -112,7 +112,7 @@ def points_in_boxes(boxes: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, 
     left, right = float(points[:, 0].min()), float(points[:, 0].max())
     band_length = right - left + 2
     keys = np.floor(points[:, 1] / band_height).astype(np.float64) * band_length + points[:, 0]
-    order = np.argsort(keys)
+    order = np.argsort(keys, kind="stable")
     keys = keys[order]
     bands = np.floor(boxes[:, 1::2] / band_height).astype(np.int64)
     box, band = _ranges(bands[:, 0], bands[:, 1] + 1)
